@@ -1,0 +1,51 @@
+"""A trained network together with what its numbers mean."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from sekf_transfer.data import Array, Column, Scaling
+from sekf_transfer.data.examples import AnyExamples
+from sekf_transfer.models.network import Network
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A model of one unit. Derive another with `dataclasses.replace`.
+
+    Attributes:
+        weights: [network.n_weights], float32.
+        states, inputs: what is predicted, and what it is predicted from.
+        state_scaling, input_scaling: the source's statistics; adaptation keeps them.
+        period: seconds between samples.
+        horizon: the number of steps ahead that the model was fitted to predict.
+        provenance: how the model was made, as JSON values.
+    """
+
+    network: Network
+    weights: Array
+    states: tuple[Column, ...]
+    inputs: tuple[Column, ...]
+    state_scaling: Scaling
+    input_scaling: Scaling
+    period: float
+    horizon: int
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def standardise(self, examples: AnyExamples) -> AnyExamples:
+        """The same examples in the units that the network works in."""
+        return examples.standardised(self.state_scaling, self.input_scaling)  # type: ignore[return-value]
+
+    def predict(self, *arguments: Array) -> Array:
+        """Predict a batch in physical units.
+
+        A model of runs takes x0[B, n_states] and u[B, N, n_inputs], and gives [B, N, n_states].
+        A model of pairs takes x[B, n_inputs].
+        """
+        scalings = (self.state_scaling, self.input_scaling)[-len(arguments) :]
+        scaled = tuple(
+            scaling.standardise(np.asarray(values))
+            for scaling, values in zip(scalings, arguments, strict=True)
+        )
+        return self.state_scaling.restore(self.network.predict(self.weights, scaled))
