@@ -1,0 +1,1 @@
+"""From a study's trials to its statistics, claims, figures and report."""
