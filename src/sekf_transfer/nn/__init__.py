@@ -1,0 +1,6 @@
+"""The PyTorch face: the built-in networks as modules, and the filter as an optimizer."""
+
+from sekf_transfer.nn.convert import from_torch, to_torch
+from sekf_transfer.nn.modules import MLP, NeuralODE
+
+__all__ = ["MLP", "NeuralODE", "from_torch", "to_torch"]
