@@ -81,9 +81,9 @@ class PlainLogFormatter(Formatter):
     def __call__(self, x: float, pos: int | None = None) -> str:
         if x == 0 or 1e-3 <= abs(x) < 1e5:
             return self.fix_minus(f"{x:g}")
-        mantissa, exponent = f"{abs(x):e}".split("e")
-        factor = "" if float(mantissa) == 1 else f"{float(mantissa):g}×"
-        return "−" * (x < 0) + f"{factor}10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+        mantissa, exponent = f"{x:e}".split("e")
+        factor = {1.0: "", -1.0: "-"}.get(float(mantissa), f"{float(mantissa):g}×")
+        return self.fix_minus(f"{factor}10{str(int(exponent)).translate(_SUPERSCRIPTS)}")
 
 
 class _ReadableLogLocator(LogLocator):
