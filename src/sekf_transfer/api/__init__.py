@@ -1,0 +1,1 @@
+"""What the commands do, as functions of models and logs. `sekf_transfer` exports them."""

@@ -1,0 +1,50 @@
+"""Numbers and tables as text."""
+
+import math
+from collections.abc import Sequence
+
+from sekf_transfer.api.scores import Scores
+from sekf_transfer.data import Column
+
+Rows = list[list[str]]
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """To so many significant digits, without an exponent where the whole part needs more."""
+    if value is None or not math.isfinite(value):
+        return "-"
+    if 10 ** (digits - 1) <= abs(value) < 1e7:
+        return f"{value:.0f}"
+    return f"{value:#.{digits}g}".removesuffix(".") if value else "0"
+
+
+def label(column: Column) -> str:
+    return f"{column.name} ({column.unit})" if column.unit else column.name
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """Align the first column to the left and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        for row in rows
+    )
+
+
+def score_rows(models: dict[str, Scores]) -> Rows:
+    """A table of models scored on the same windows: RMSE of each, and R² of the last."""
+    name, last = list(models.items())[-1]
+    rows = [["RMSE", *models, "persistence", f"R² {name}" if len(models) > 1 else "R²"]]
+    for state in last.states:
+        errors = [scores.rmse_by_state[state.name] for scores in models.values()]
+        errors.append(last.persistence_rmse_by_state[state.name])
+        r2 = last.r2[state.name]
+        rows.append([label(state), *map(number, errors), f"{r2:.4f}" if math.isfinite(r2) else "-"])
+    if len(last.states) > 1:
+        pooled = [*(scores.rmse for scores in models.values()), last.persistence_rmse]
+        rows.append(["pooled", *map(number, pooled), ""])
+    return rows
