@@ -2,5 +2,6 @@
 
 from sekf_transfer.nn.convert import from_torch, to_torch
 from sekf_transfer.nn.modules import MLP, NeuralODE
+from sekf_transfer.nn.network import ModuleNetwork
 
-__all__ = ["MLP", "NeuralODE", "from_torch", "to_torch"]
+__all__ = ["MLP", "ModuleNetwork", "NeuralODE", "from_torch", "to_torch"]
