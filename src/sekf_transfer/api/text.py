@@ -1,7 +1,7 @@
 """Numbers and tables as text."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sekf_transfer.api.scores import Scores
 from sekf_transfer.data import Column
@@ -22,6 +22,11 @@ def label(column: Column) -> str:
     return f"{column.name} ({column.unit})" if column.unit else column.name
 
 
+def as_cell(name: str) -> str:
+    """A name for a CSV header that a spreadsheet shows as text, and never runs as a formula."""
+    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -35,7 +40,7 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     )
 
 
-def score_rows(models: dict[str, Scores]) -> Rows:
+def score_rows(models: Mapping[str, Scores]) -> Rows:
     """A table of models scored on the same windows: RMSE of each, and R² of the last."""
     name, last = list(models.items())[-1]
     rows = [["RMSE", *models, "persistence", f"R² {name}" if len(models) > 1 else "R²"]]
@@ -48,3 +53,10 @@ def score_rows(models: dict[str, Scores]) -> Rows:
         pooled = [*(scores.rmse for scores in models.values()), last.persistence_rmse]
         rows.append(["pooled", *map(number, pooled), ""])
     return rows
+
+
+def coverage(scores: Scores) -> list[str]:
+    """A sentence on the intervals, if there were any."""
+    if scores.coverage_95 is None:
+        return []
+    return [f"The 95 % intervals hold {100 * scores.coverage_95:.1f} % of the measurements."]
