@@ -11,7 +11,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import Formatter, LogLocator, NullFormatter
+from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 
 from sekf_transfer.files import StrPath, atomic_path
 
@@ -79,7 +79,7 @@ class PlainLogFormatter(Formatter):
     """Powers of ten without mathtext, which the style switches off."""
 
     def __call__(self, x: float, pos: int | None = None) -> str:
-        if x == 0 or 1e-3 <= abs(x) < 1e5:
+        if x == 0 or 1e-3 <= abs(x) < 1e4:
             return self.fix_minus(f"{x:g}")
         mantissa, exponent = f"{x:e}".split("e")
         factor = {1.0: "", -1.0: "-"}.get(float(mantissa), f"{float(mantissa):g}×")
@@ -91,6 +91,8 @@ class _ReadableLogLocator(LogLocator):
 
     def tick_values(self, vmin: float, vmax: float) -> Any:
         decades = abs(np.log10(vmax / vmin)) if min(vmin, vmax) > 0 else np.inf
+        if decades < 0.5:
+            return MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(vmin, vmax)
         steps = (1,) if decades > 2.5 else (1, 2, 5) if decades > 1 else (1, 1.5, 2, 3, 5, 7)
         return LogLocator(subs=steps, numticks=8).tick_values(vmin, vmax)
 
@@ -101,7 +103,7 @@ def log_scale(axes: Axes, which: Literal["x", "y"] = "y") -> None:
     axis = axes.xaxis if which == "x" else axes.yaxis
     axis.set_major_locator(_ReadableLogLocator())
     axis.set_major_formatter(PlainLogFormatter())
-    axis.set_minor_formatter(NullFormatter())
+    axis.set_minor_locator(NullLocator())
 
 
 @styled()
