@@ -7,6 +7,8 @@ import numpy as np
 
 from sekf_transfer.data import Array, Column, Scaling
 from sekf_transfer.data.examples import AnyExamples
+from sekf_transfer.files import StrPath
+from sekf_transfer.models.belief import Posterior, Prior
 from sekf_transfer.models.network import Network
 
 
@@ -21,6 +23,9 @@ class Model:
         period: seconds between samples.
         horizon: the number of steps ahead that the model was fitted to predict.
         provenance: how the model was made, as JSON values.
+        prior: how units are known to differ from one another, if that was worked out.
+        posterior: the uncertainty that automatic adaptation left. It belongs to these weights,
+            so whatever changes them must drop it.
     """
 
     network: Network
@@ -32,6 +37,8 @@ class Model:
     period: float
     horizon: int
     provenance: dict[str, Any] = field(default_factory=dict)
+    prior: Prior | None = None
+    posterior: Posterior | None = None
 
     def standardise(self, examples: AnyExamples) -> AnyExamples:
         """The same examples in the units that the network works in."""
@@ -49,3 +56,9 @@ class Model:
             for scaling, values in zip(scalings, arguments, strict=True)
         )
         return self.state_scaling.restore(self.network.predict(self.weights, scaled))
+
+    def save(self, path: StrPath) -> None:
+        """Write the model as one .safetensors file, which `load_model` opens."""
+        from sekf_transfer.models.file import save_model
+
+        save_model(self, path)

@@ -1,0 +1,1 @@
+"""The compiled arithmetic. Kernels allocate nothing and check nothing: their callers do both."""

@@ -1,0 +1,1 @@
+"""Fitting: the training loop, the search, automatic adaptation and tracking."""
