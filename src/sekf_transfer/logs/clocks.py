@@ -1,0 +1,127 @@
+"""Find the columns that tell the time."""
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+import pandas as pd
+
+from sekf_transfer.data import Array
+from sekf_transfer.logs.columns import key, require_column
+from sekf_transfer.logs.header import split_unit
+from sekf_transfer.logs.numbers import is_number, to_numbers
+from sekf_transfer.logs.options import Options
+from sekf_transfer.logs.stamps import kind_of, stamp_reader
+from sekf_transfer.logs.table import Table, quoted
+from sekf_transfer.logs.units import format_duration, seconds_in
+
+_NAMES = {
+    *("t", "time", "times", "timestamp", "datetime", "clock", "epoch", "unixtime"),
+    *("elapsed", "elapsedtime", "timeelapsed", "zeit", "temps", "tiempo", "tempo", "tijd"),
+}
+_NAMED_BY_UNIT = {"seconds", "secs", "sec", "minutes", "hours", "days", "millis", "ms"}
+
+
+class Clock(NamedTuple):
+    """A column, or a date and a time column, that can be read as seconds.
+
+    Attributes:
+        read: from the cells at `positions`, joined by spaces, to seconds.
+        rank: lower for a clock that leaves less room for doubt.
+        counter: whether it counts from a start, and so shows restarts.
+        assumed: whether nothing said that it counts seconds.
+    """
+
+    name: str
+    positions: tuple[int, ...]
+    read: Callable[[pd.Series], Array]
+    rank: int
+    counter: bool = False
+    assumed: bool = False
+
+    def describe(self) -> str:
+        doubt = ", taken as seconds (--time-unit changes that)" if self.assumed else ""
+        return f"time is read from {self.name}{doubt}"
+
+
+def column_kind(table: Table, position: int) -> tuple[str | None, str]:
+    """What most of a column's first cells are (number, stamp, date or time), and one of those."""
+    cells = table.examples[position][:25]
+    kinds = ["number" if is_number(cell) else kind_of(cell) for cell in cells]
+    if not kinds:
+        return None, ""
+    usual = Counter(kinds).most_common(1)[0][0]
+    return usual, cells[kinds.index(usual)]
+
+
+def find_clocks(table: Table, options: Options, taken: Collection[int | None]) -> list[Clock]:
+    """The clocks outside the `taken` columns, the most trustworthy first."""
+    if options.time and options.time.lower() == "none":
+        return []
+    free = {at: column_kind(table, at) for at in range(len(table.header)) if at not in taken}
+    dates = [at for at, (kind, _) in free.items() if kind == "date"]
+    if options.time:
+        positions = [require_column(table, options.time, "--time ")]
+    else:
+        positions = [at for at, (kind, _) in free.items() if _is_clock(table, at, kind)]
+        # Beside another clock, a capital T is a temperature.
+        positions = [at for at in positions if table.header[at].name != "T"] or positions
+    clocks = [_clock(table, position, dates, options) for position in positions]
+    return sorted(clocks, key=lambda clock: clock.rank)
+
+
+def _is_clock(table: Table, position: int, kind: str | None) -> bool:
+    column = table.header[position]
+    if kind in ("stamp", "date", "time"):
+        return True
+    stem = key(split_unit(column.name)[0])
+    if stem == "t" and column.unit and not seconds_in(column.unit):
+        return False
+    return (kind == "number" or not table.examples[position]) and stem in _NAMES | _NAMED_BY_UNIT
+
+
+def _clock(table: Table, position: int, dates: list[int], options: Options) -> Clock:
+    kind, example = column_kind(table, position)
+    if kind in ("number", None):
+        return _counter(table, position, example, options)
+    positions: tuple[int, ...] = (position,)
+    if kind == "time" and dates:
+        positions = (min(dates, key=lambda at: abs(at - position)), position)
+        # The general reader, since the time of day may be written in any way.
+        example = "1/1/2000 " + example
+    name = " and ".join(quoted(table.header[at].name) for at in positions)
+    read = stamp_reader(example, date_order=options.date_order, unit=options.time_unit)
+    rank = 4 if kind == "date" else 0 if example.count(":") > 1 else 3
+    return Clock(name, positions, read, rank)
+
+
+def _counter(table: Table, position: int, example: str, options: Options) -> Clock:
+    column = table.header[position]
+    name, stem = quoted(column.name), key(split_unit(column.name)[0])
+    stated = seconds_in(column.unit or (stem if stem in _NAMED_BY_UNIT else ""))
+    unit = options.time_unit or stated or _epoch_unit(example)
+    if unit is None and column.unit:
+        raise table.error(
+            f"the unit {quoted(column.unit)} of {name} is not a known one; "
+            "give --time-unit, such as s, min or 0.1s"
+        )
+    if stated and unit and unit != stated:
+        table.note(f"{name} counts {format_duration(unit)}, as --time-unit says, not {column.unit}")
+
+    def read(cells: pd.Series) -> Array:
+        certain = options.decimal is not None
+        values, _ = to_numbers(
+            cells, decimal=table.decimal, unit=column.unit or "s", certain=certain
+        )
+        return values * (unit or 1)
+
+    return Clock(name, (position,), read, 1 if unit else 2, counter=True, assumed=unit is None)
+
+
+def _epoch_unit(example: str) -> float | None:
+    """The unit in which a number is a Unix time between 2001 and 2096, if there is one."""
+    try:
+        value = float(example)
+    except ValueError:
+        return None
+    return next((unit for unit in (1, 1e-3, 1e-6, 1e-9) if 1e9 <= value * unit < 4e9), None)

@@ -1,0 +1,136 @@
+"""Find the table in the first lines of a file: its separator, its names, its units, its rows."""
+
+import csv
+import re
+from collections.abc import Sequence
+from statistics import median_high
+from typing import NamedTuple
+
+from sekf_transfer.data import Column
+from sekf_transfer.logs.numbers import is_nothing, is_number, plain
+from sekf_transfer.logs.stamps import kind_of
+from sekf_transfer.logs.units import find_unit
+
+SEPARATORS = "\t;|, "
+_BRACKETED = re.compile(r"(.*?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\]|\{([^{}]*)\})")
+_SUFFIXED = re.compile(r"(.+?)(?: in |[\s_/,]+|(?=[°%]))((?:deg\w* |°)?[^\s_/,]+)")
+
+Cells = list[str]
+
+
+class Head(NamedTuple):
+    """The top of a table.
+
+    Attributes:
+        header: a Column for each position, named as in the file; empty if there is no header.
+        start: the number of lines above the first row of data.
+        rows: the first rows of data.
+    """
+
+    separator: str
+    header: list[Column]
+    start: int
+    rows: list[Cells]
+
+
+def split_unit(label: str) -> tuple[str, str]:
+    """`T1 (K)`, `T1 [K]`, `T1/K` and `T1_K` give (T1, K). Only brackets take any unit."""
+    label = plain(label)
+    if (match := _BRACKETED.fullmatch(label)) and match[1]:
+        return match[1], (match[2] or match[3] or match[4] or "").strip()
+    if (match := _SUFFIXED.fullmatch(label)) and find_unit(match[2]):
+        return match[1], match[2]
+    return label, ""
+
+
+def find_head(lines: Sequence[str]) -> Head | None:
+    """The table that starts in `lines`, or None if they hold no row of values."""
+    grids = {separator: [_split(line, separator) for line in lines] for separator in SEPARATORS}
+    separator = max(SEPARATORS, key=lambda separator: _evidence(grids[separator], separator))
+    grid = grids[separator]
+    counts = [
+        0 if is_comment(line) else _count_values(row) for line, row in zip(lines, grid, strict=True)
+    ]
+    data = [index for index, count in enumerate(counts) if count]
+    if not data:
+        return None
+    width = median_high(_count_filled(grid[index]) for index in data)
+    # Titles and export details are narrower than the table; an index column may have no name.
+    least = max(width - 1, min(width, 2))
+    wide = [index for index, row in enumerate(grid[: data[-1]]) if _count_filled(row) >= least]
+    usual = median_high(counts[index] for index in data)
+    top = next((index for index in wide if _count_values(grid[index]) * 2 < usual), None)
+    full = [index for index in data if counts[index] >= usual]
+    if top is None or sum(index < top for index in full) > 3:
+        start, header = next(index for index in data if counts[index] * 2 > usual), []
+    else:
+        start = _first_row(grid, [index for index in data if index > top])
+        above = [grid[index] for index in range(top, start) if index == top or not counts[index]]
+        header = _header(above, least)
+    return Head(separator, header, start, [grid[index] for index in data if index >= start])
+
+
+def is_comment(line: str) -> bool:
+    """A remark or a code fence, but not a spreadsheet's #N/A or #DIV/0! in the first column."""
+    return re.match(r"```|#(?!N/A|[A-Z/0]+[!?])", line) is not None
+
+
+def _split(line: str, separator: str) -> Cells:
+    line = line.lstrip("#% ") if is_comment(line) or line.startswith("% ") else line
+    if separator == " ":
+        line = re.sub(r"\s+(?=[(\[])", "\xa0", line.strip()).replace("\t", " ")
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    return [cell.strip() for cell in cells]
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or kind_of(cell) is not None
+
+
+def _count_values(row: Cells) -> int:
+    return sum(map(_is_value, row))
+
+
+def _count_filled(row: Cells) -> int:
+    return sum(map(bool, row))
+
+
+def _evidence(grid: list[Cells], separator: str) -> float:
+    """How many digits end up in cells that are values. Spaces also occur inside cells."""
+    cells = (cell for row in grid[-20:] for cell in row if _is_value(cell))
+    return sum(map(str.isdigit, "".join(cells))) * (0.8 if separator == " " else 1)
+
+
+def _first_row(grid: list[Cells], data: list[int]) -> int:
+    """The first row with values, passing over export details, which have words in their place."""
+    last = grid[data[-1]]
+    for index in data:
+        pairs = zip(grid[index], last, strict=False)
+        words = sum(_is_value(b) and not (_is_value(a) or is_nothing(a)) for a, b in pairs)
+        if words < _count_values(grid[index]):
+            return index
+    return data[0]
+
+
+def _header(rows: list[Cells], least: int) -> list[Column]:
+    """Names from the lowest full row of words, units from below it, aliases from the others."""
+    rows = [row for row in rows if any(re.search(r"[\w%°]", cell) for cell in row)] or rows
+    units = rows.pop() if len(rows) > 1 and _are_units(rows[-1]) else []
+    rows = [row for row in rows if _count_filled(row) >= least] or rows
+    header = []
+    for position, label in enumerate(rows[-1]):
+        stated = "".join(units[position : position + 1]).strip("()[] ")
+        unit = split_unit(label)[1] if is_nothing(stated) else stated
+        others = (cell for row in rows[:-1] for cell in row[position : position + 1] if cell)
+        header.append(Column(label, unit, tuple(others)))
+    return header
+
+
+def _are_units(row: Cells) -> bool:
+    cells = [cell for cell in row if cell]
+    marked = sum(bool(find_unit(cell) or re.match(r"[-(\[°%]|\w{1,4}/\w", cell)) for cell in cells)
+    repeats = len(set(cells)) < len(cells) and not any(split_unit(cell)[1] for cell in cells)
+    return 2 * marked >= len(cells) or (repeats and max(map(len, cells)) < 6 and marked > 0)
