@@ -39,14 +39,14 @@ class Dense:
             matrix[:] = rng.normal(0, np.sqrt(2 / matrix.shape[1]), matrix.shape)
         return weights
 
-    def checked_columns(self, columns: Array | None) -> Array:
-        """Indices of weights as the kernels take them; all of them for None."""
+    def empty_jacobian(self, outputs: Array, columns: Array | None) -> tuple[Array, Array]:
+        """Room for a Jacobian, [*outputs.shape, m], and its columns as the kernels take them."""
         if columns is None:
-            return np.arange(self.n_weights, dtype=np.uintp)
-        columns = np.asarray(columns).astype(np.uintp, casting="unsafe").ravel()
-        if len(columns) and columns[columns.argmax()] >= self.n_weights:
-            raise IndexError(f"columns must lie between 0 and {self.n_weights - 1}")
-        return columns
+            return np.empty((*outputs.shape, self.n_weights), FLOAT), np.empty(0, np.uintp)
+        columns = np.asarray(columns).astype(np.uintp).ravel()
+        if not len(columns) or columns[columns.argmax()] >= self.n_weights:
+            raise IndexError(f"choose one or more columns from 0 to {self.n_weights - 1}")
+        return np.empty((*outputs.shape, len(columns)), FLOAT), columns
 
 
 def checked(name: str, values: Array, shape: tuple[int, ...]) -> Array:

@@ -50,10 +50,9 @@ class _Pass(NamedTuple):
         return gradient
 
     def jacobian(self, columns: Array | None = None) -> Array:
-        columns = self.network.checked_columns(columns)
-        entries = np.empty((*self.outputs.shape, len(columns)), FLOAT)
+        entries, columns = self.network.empty_jacobian(self.outputs, columns)
         kernels.jacobian(entries, columns, *self._workspace(), np.empty_like(self.weights))
-        return entries.reshape(self.outputs.size, len(columns))
+        return entries.reshape(-1, entries.shape[-1])
 
     def _workspace(self) -> tuple[Array, ...]:
         deltas = np.empty((kernels.CHUNK, self.network.tape_width), FLOAT)

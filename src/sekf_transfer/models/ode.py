@@ -98,16 +98,15 @@ class _Pass(NamedTuple):
         return gradient
 
     def jacobian(self, columns: Array | None = None) -> Array:
-        columns = self.network.checked_columns(columns)
+        entries, columns = self.network.empty_jacobian(self.outputs, columns)
         _, steps, n_states = self.outputs.shape
-        entries = np.empty((*self.outputs.shape, len(columns)), FLOAT)
         deltas = np.empty((kernels.STAGES, steps, self.network.tape_width), FLOAT)
         transitions = np.empty((steps, n_states, n_states), FLOAT)
         scratch = deltas, transitions, np.empty_like(self.weights)
         for chunk, tape in self.tapes:
             for window, stages in zip(entries[chunk], tape.transpose(2, 1, 0, 3), strict=True):
                 kernels.jacobian(window, columns, *self._function(), stages.copy(), *scratch)
-        return entries.reshape(self.outputs.size, len(columns))
+        return entries.reshape(-1, entries.shape[-1])
 
     def _function(self) -> tuple[Array, Array, float]:
         return self.weights, self.network.kernel_widths, self.network.dt

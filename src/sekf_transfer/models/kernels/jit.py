@@ -13,7 +13,8 @@ from numba.core.caching import FunctionCache
 
 Kernel = Callable[..., Any]
 
-CPU_FEATURES: str = llvmlite.binding.get_host_cpu_features().flatten()
+_CONFIG: Any = numba.config
+CPU_FEATURES: str = _CONFIG.CPU_FEATURES or llvmlite.binding.get_host_cpu_features().flatten()
 
 # Without the runtime, a slice of an array costs no reference counting.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -27,7 +28,7 @@ def _cache_folder() -> str:
     digest = hashlib.sha256(f"{numba.__version__} {CPU_FEATURES}".encode())
     for source in sorted(Path(__file__).parent.glob("*.py")):
         digest.update(source.read_bytes())
-    base = numba.config.CACHE_DIR or platformdirs.user_cache_dir("sekf-transfer")  # type: ignore[attr-defined]
+    base = _CONFIG.CACHE_DIR or platformdirs.user_cache_dir("sekf-transfer")
     return str(Path(base, digest.hexdigest()[:16]))
 
 
@@ -49,11 +50,10 @@ class _QuickCache(FunctionCache):
 def kernel(function: Kernel) -> Kernel:
     """Compile, on first use, a function that Python calls, and keep the result on disk."""
     compiled: Any = numba.njit(**_OPTIONS)(function)
-    config: Any = numba.config
-    users_folder, config.CACHE_DIR = config.CACHE_DIR, _CACHE_FOLDER
+    users_folder, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, _CACHE_FOLDER
     with contextlib.suppress(RuntimeError):  # Nowhere to write: compile in each process.
         compiled._cache = _QuickCache(function)
-    config.CACHE_DIR = users_folder
+    _CONFIG.CACHE_DIR = users_folder
     return compiled
 
 

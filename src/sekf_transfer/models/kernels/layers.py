@@ -79,34 +79,35 @@ def backward(weights: Array, widths: Array, tape: Array, deltas: Array) -> None:
 
 
 @routine
-def add_gradient(gradient: Array, widths: Array, tape: Array, deltas: Array) -> None:
-    """Add the rows' gradient to gradient[n]: δᵀ a for each W, and Σ δ for each b."""
+def weight_gradient(gradient: Array, widths: Array, tape: Array, deltas: Array, add: bool) -> None:
+    """Set gradient[n] to the rows' gradient, or add that: δᵀ a for each W, and Σ δ for each b."""
     at = column = 0
     for layer in range(len(widths) - 1):
         n_in, n_out = widths[layer], widths[layer + 1]
         before = tape[:, column : column + n_in]
         after = deltas[:, column + n_in : column + n_in + n_out]
-        add_product(as_matrix(gradient, at, n_out, n_in), after.T, before, 1)
+        if add:
+            add_product(as_matrix(gradient, at, n_out, n_in), after.T, before, 1)
+        else:
+            multiply(as_matrix(gradient, at, n_out, n_in), after.T, before)
         bias = as_matrix(gradient, at + n_in * n_out, 1, n_out)
         for j in range(0, n_out, width(tape)):
-            total = zeros(tape)
+            total = load(bias, 0, j) if add else zeros(tape)
             for i in range(len(tape)):
                 total = total + load(after, i, j)
-            store(bias, 0, j, load(bias, 0, j) + total)
+            store(bias, 0, j, total)
         at += (n_in + 1) * n_out
         column += n_in
 
 
-@routine
+@inlined
 def gradient_entries(
     entries: Array, columns: Array, gradient: Array, widths: Array, tape: Array, deltas: Array
 ) -> None:
-    """entries[m] = the rows' gradient at columns[m]. gradient[n] is scratch space.
+    """entries[m] = the rows' gradient at columns[m], or all of it for no columns.
 
-    Whole vectors of the gradient are cheaper to compute than scattered entries of it.
+    gradient[n] is scratch space: whole vectors are cheaper to compute than scattered entries.
     """
-    for j in range(len(gradient)):
-        gradient[j] = 0
-    add_gradient(gradient, widths, tape, deltas)
+    weight_gradient(gradient if len(columns) else entries, widths, tape, deltas, False)
     for j in range(len(columns)):
         entries[j] = gradient[columns[j]]

@@ -1,46 +1,46 @@
 """Products and copies of small matrices, where a call to BLAS would cost more than the work."""
 
-from typing import Any
-
-from numpy import intp
+from numpy import intp, uintp
 
 from sekf_transfer.data import Array
 from sekf_transfer.models.kernels.jit import inlined, kernel, reordered, routine
-from sekf_transfer.models.kernels.simd import fma, load, store, width, zeros
+from sekf_transfer.models.kernels.simd import REGISTERS, fma, load, registers, store, width, zeros
 from sekf_transfer.models.kernels.views import any_layout
 
 
 @inlined
-def _deposit(c: Array, i: int, j: int, product: Any, sign: int) -> None:
-    store(c, i, j, fma(sign, product, load(c, i, j)) if sign else product)
+def _tile(c: Array, a: Array, b: Array, sign: int, i: int, j: int, height: int) -> None:
+    """The product for `height` rows of c from row i, one vector wide from column j.
+
+    The rows share each load of b, and their independent sums keep the CPU's multipliers busy.
+    """
+    sums = registers(c)
+    for r in range(height):
+        sums[r] = zeros(c)
+    for k in range(len(b)):
+        row = load(b, k, j)
+        for r in range(height):
+            sums[r] = fma(a[uintp(i + r), k], row, sums[r])
+    if sign:
+        for r in range(height):
+            sums[r] = fma(sign, sums[r], load(c, i + r, j))
+    for r in range(height):
+        store(c, i + r, j, sums[r])
 
 
 @routine
 def _multiply(c: Array, a: Array, b: Array, sign: int) -> None:
-    """c = a b if sign is 0, else c += sign · a b. Only `a` may have any strides.
-
-    Four rows at a time share each load of b, and make enough independent sums to keep the CPU's
-    multipliers busy.
-    """
-    rows, depth = a.shape
+    """c = a b if sign is 0, else c += sign · a b. Only `a` may have any strides."""
     for j in range(0, c.shape[1], width(c)):
-        for i in range(0, rows - 3, 4):
-            c0 = c1 = c2 = c3 = zeros(c)
-            for k in range(depth):
-                row = load(b, k, j)
-                c0 = fma(a[i, k], row, c0)
-                c1 = fma(a[i + 1, k], row, c1)
-                c2 = fma(a[i + 2, k], row, c2)
-                c3 = fma(a[i + 3, k], row, c3)
-            _deposit(c, i, j, c0, sign)
-            _deposit(c, i + 1, j, c1, sign)
-            _deposit(c, i + 2, j, c2, sign)
-            _deposit(c, i + 3, j, c3, sign)
-        for i in range(rows - rows % 4, rows):
-            c0 = zeros(c)
-            for k in range(depth):
-                c0 = fma(a[i, k], load(b, k, j), c0)
-            _deposit(c, i, j, c0, sign)
+        i = 0
+        while i + REGISTERS <= len(a):
+            _tile(c, a, b, sign, i, j, REGISTERS)
+            i += REGISTERS
+        if i + 4 <= len(a):
+            _tile(c, a, b, sign, i, j, 4)
+            i += 4
+        for last in range(i, len(a)):
+            _tile(c, a, b, sign, last, j, 1)
 
 
 @inlined

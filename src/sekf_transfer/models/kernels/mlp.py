@@ -3,11 +3,11 @@
 from sekf_transfer.data import Array
 from sekf_transfer.models.kernels.jit import kernel
 from sekf_transfer.models.kernels.layers import (
-    add_gradient,
     backward,
     forward,
     gradient_entries,
     transpose_layers,
+    weight_gradient,
 )
 from sekf_transfer.models.kernels.matrix import copy
 
@@ -33,12 +33,12 @@ def predict(
 def pullback(
     gradient: Array, cotangent: Array, weights: Array, widths: Array, tape: Array, deltas: Array
 ) -> None:
-    """gradient[n] += cotangent[B, n_out]ᵀ ∂y/∂w. deltas has CHUNK rows."""
+    """gradient[n] = cotangent[B, n_out]ᵀ ∂y/∂w. deltas has CHUNK rows."""
     for start in range(0, len(tape), CHUNK):
         rows = tape[start : start + CHUNK]
         copy(deltas[:, -widths[-1] :], cotangent[start : start + CHUNK])
         backward(weights, widths, rows, deltas[: len(rows)])
-        add_gradient(gradient, widths, rows, deltas[: len(rows)])
+        weight_gradient(gradient, widths, rows, deltas[: len(rows)], start > 0)
 
 
 @kernel

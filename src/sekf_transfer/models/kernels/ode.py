@@ -10,11 +10,11 @@ from numpy import float32
 from sekf_transfer.data import Array
 from sekf_transfer.models.kernels.jit import inlined, kernel, routine
 from sekf_transfer.models.kernels.layers import (
-    add_gradient,
     backward,
     forward,
     gradient_entries,
     transpose_layers,
+    weight_gradient,
 )
 from sekf_transfer.models.kernels.matrix import add_product, copy
 from sekf_transfer.models.kernels.views import as_matrix
@@ -101,7 +101,7 @@ def pullback(
     for t in range(len(tape) - 1, -1, -1):
         _add_scaled(adjoint, 1.0, cotangent[:, t])
         _step_back(adjoint, weights, widths, dt, tape[t], deltas)
-        add_gradient(gradient, widths, as_matrix(tape[t], 0, rows, columns), all_deltas)
+        weight_gradient(gradient, widths, as_matrix(tape[t], 0, rows, columns), all_deltas, True)
 
 
 @kernel

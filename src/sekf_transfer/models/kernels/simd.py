@@ -15,7 +15,8 @@ from numba.core.extending import intrinsic, models, overload, register_model
 
 from sekf_transfer.models.kernels.jit import CPU_FEATURES
 
-_BITS = 1024 if "+avx512f" in CPU_FEATURES else 512
+# The width of a vector, and how many fit in registers beside the operands of a sum.
+_BITS, REGISTERS = (1024, 8) if "+avx512f" in CPU_FEATURES else (512, 4)
 _I32 = ir.IntType(32)
 
 
@@ -81,6 +82,19 @@ def zeros(typing: Any, matrix: types.Array) -> Any:
     """A vector of zeros, of the matrix's precision."""
     lanes = Lanes(matrix.dtype)
     return lanes(matrix), lambda context, *_: context.get_value_type(lanes)(None)
+
+
+@intrinsic
+def registers(typing: Any, matrix: types.Array) -> Any:
+    """Room for REGISTERS vectors, which stay in registers if loops over them have fixed bounds."""
+    lanes = Lanes(matrix.dtype)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = context.get_value_type(lanes)
+        room = cgutils.alloca_once(builder, ir.ArrayType(vector, REGISTERS))
+        return builder.bitcast(room, vector.as_pointer())
+
+    return types.CPointer(lanes)(matrix), generate
 
 
 @intrinsic
