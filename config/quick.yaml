@@ -1,0 +1,22 @@
+# A small but real study: both systems, both inits and every optimizer, in 72 trials.
+study: quick
+
+source_search: { configurations: 4, max_epochs: 200 }
+
+search:
+  all: { configurations: 4, max_epochs: 20 }
+
+system:
+  spring:
+    source: { samples: 20000 }
+    targets: [c-10, k+10]
+    sizes: [10, 100]
+    replicates: 2
+    test: 2000
+  tclab:
+    source:
+      samples: 120960 # two weeks
+      search: { configurations: 1, max_epochs: 80 }
+    sizes: [0.5, 4]
+    replicates: 2
+    test: 2160

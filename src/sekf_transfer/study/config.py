@@ -1,0 +1,104 @@
+"""The validated config, and the design that it expands to."""
+
+import json
+from collections.abc import Mapping
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from sekf_transfer.errors import InputError
+from sekf_transfer.files import StrPath
+from sekf_transfer.study.entries import LogEntry, Name
+from sekf_transfer.study.layout import Trial
+from sekf_transfer.study.schema import (
+    Fraction,
+    Levels,
+    Searches,
+    SearchLayer,
+    Section,
+    Whole,
+    merge_layers,
+    unknown,
+)
+from sekf_transfer.study.system import System
+
+
+class Study(Section):
+    """docs/configuration.md describes every key."""
+
+    study: Name
+    seed: Whole
+    systems: Levels[Name]
+    inits: Levels[Literal["finetune", "retrain"]]
+    optimizers: Levels[Literal["adam", "lbfgs", "sekf"]]
+    validation_fraction: Annotated[Fraction, Field(lt=1)]
+    source_search: SearchLayer
+    search: Searches
+    system: dict[Name, System]
+
+    @model_validator(mode="after")
+    def _check_levels(self) -> Self:
+        for name in self.systems:
+            if name not in self.system:
+                raise ValueError(f"systems: {unknown(name, self.system, 'system')}")
+        for name in self.system:
+            try:
+                self.source_plan(name)
+                for optimizer, init in product(self.optimizers, self.inits):
+                    self.plan(name, optimizer, init)
+            except ValueError as error:
+                raise ValueError(f"a search for {name}: {error}") from error
+        return self
+
+    def logs(self, system: str) -> list[LogEntry]:
+        """Those of a system's source and of its selected targets."""
+        entry = self.system[system]
+        owners = entry.source, *(entry.target[name] for name in entry.targets)
+        return [owner.log for owner in owners if owner.log]
+
+    def trials(self, *, system: str | None = None, target: str | None = None) -> list[Trial]:
+        """The design's trials in the config's order, or those of one system or target."""
+        return [
+            Trial(name, *levels)
+            for name in ([system] if system else self.systems)
+            for levels in product(
+                [target] if target else self.system[name].targets,
+                self.inits,
+                self.optimizers,
+                [f"{size:.12g}" for size in self.system[name].sizes],
+                range(1, self.system[name].replicates + 1),
+            )
+        ]
+
+    def plan(self, system: str, optimizer: str, init: str) -> dict[str, Any]:
+        """A trial's search: the study's settings, and the system's over them."""
+        general, own = self.search, self.system[system].search
+        layers = general.layers(optimizer, init) + own.layers(optimizer, init)
+        return merge_layers(optimizer, layers)
+
+    def source_plan(self, system: str) -> dict[str, Any]:
+        return merge_layers("adam", [self.source_search, self.system[system].source.search])
+
+
+def load_study(config: Mapping[str, Any] | StrPath) -> Study:
+    """Validate Snakemake's `config`, or read a study's config.json."""
+    if not isinstance(config, Mapping):
+        config = json.loads(Path(config).read_text(encoding="utf-8"))
+    try:
+        return Study.model_validate(config)
+    except ValidationError as error:
+        raise InputError(_first_problem(error)) from None
+
+
+def _first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    key = ".".join(str(part) for part in problem["loc"] if not str(part).startswith(("<", "[")))
+    if problem["type"] == "value_error":
+        reason = str(problem["ctx"]["error"])
+    elif problem["type"] == "missing":
+        reason = "is missing"
+    else:
+        reason = f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r}"
+    return ": ".join(filter(None, ["config", key, reason]))

@@ -1,0 +1,1 @@
+"""Simulators and their excitation, one system to a module."""

@@ -1,0 +1,55 @@
+"""Source models, and the trials that adapt them."""
+
+
+rule compile_kernels:
+    """Compile the kernels once. Jobs wait for this, but are repeated only for their own code."""
+    input:
+        code=code("steps.compile_kernels"),
+    output:
+        touch(OUT.kernels),
+    log:
+        OUT.log("compile_kernels"),
+    priority: 2
+    threads: 1
+    shell:
+        "python -m sekf_transfer.steps.compile_kernels > {log:q} 2>&1"
+
+
+rule train_source:
+    """Train a source model with Adam, searching its hyperparameters."""
+    input:
+        train=OUT.source_data(part="train"),
+        validation=OUT.source_data(part="validation"),
+        kernels=ancient(OUT.kernels),
+        code=lambda wildcards: network_code("steps.train_source", wildcards.system, "adam"),
+    output:
+        OUT.source(),
+    log:
+        OUT.log("train_source/{system}"),
+    priority: 1
+    threads: 1
+    params:
+        settings=settings(jobs.train_source),
+    shell:
+        "python -m sekf_transfer.steps.train_source --train {input.train:q}"
+        " --validation {input.validation:q} --out {output:q} --settings {params.settings:q}"
+        " > {log:q} 2>&1"
+
+
+rule adapt:
+    """One trial: finetune or retrain on the start of a replicate's pool, with its own search."""
+    input:
+        source=OUT.source(),
+        pool=OUT.pool(),
+        kernels=ancient(OUT.kernels),
+        code=lambda wildcards: network_code("steps.adapt", wildcards.system, wildcards.optimizer),
+    output:
+        OUT.trial(),
+    log:
+        OUT.log("adapt/{system}/{target}/{init}/{optimizer}/{size}/{replicate}"),
+    threads: 1
+    params:
+        settings=settings(jobs.adapt),
+    shell:
+        "python -m sekf_transfer.steps.adapt --source {input.source:q} --pool {input.pool:q}"
+        " --out {output:q} --settings {params.settings:q} > {log:q} 2>&1"
