@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup quick study test lint
+.PHONY: bench setup quick study test lint
 
 setup: $(INSTALLED)
 
@@ -19,8 +19,22 @@ quick: setup
 study: setup
 	$(BIN)/snakemake --cores $(CORES) all
 
+# The model that ships with the package is the full study's TCLab source.
+builtin: setup
+	$(BIN)/snakemake --cores $(CORES) results/full/sources/tclab.safetensors
+	cp results/full/sources/tclab.safetensors src/sekf_transfer/models/builtin/
+
 test: setup
 	$(BIN)/pytest
+
+# The peers go in a folder of their own, so that nothing else can come to depend on them.
+.venv-peers/.installed: benchmarks/speed/peers.txt | $(INSTALLED)
+	rm -rf $(@D)
+	$(BIN)/pip install --quiet --no-deps --target $(@D) --requirement $<
+	touch $@
+
+bench: setup .venv-peers/.installed
+	@PYTHONPATH=.venv-peers $(BIN)/python -m benchmarks.speed $(TABLES)
 
 lint: setup
 	$(BIN)/ruff check

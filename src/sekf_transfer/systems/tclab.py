@@ -102,13 +102,18 @@ class Emulator:
             random.setstate(outside)
 
 
-def emulate(samples: int, rng: np.random.Generator, period: float = PERIOD) -> Run:
-    """Run the emulator from room temperature under the heater scheme."""
-    excitation, noise = rng.spawn(2)
-    lab, inputs = Emulator(noise), heater_scheme(samples, excitation, period)
-    states = np.empty((samples, 2))
+def emulate_inputs(inputs: Array, rng: np.random.Generator, period: float = PERIOD) -> Array:
+    """The emulator's readings[T, 2], from room temperature, under heater settings inputs[T, 2]."""
+    lab, states = Emulator(rng), np.empty((len(inputs), 2))
     for k, settings in enumerate(inputs):
         states[k] = lab.temperatures()
         lab.set_heaters(*settings)
         lab.advance(period)
-    return Run(period * np.arange(samples), states, inputs)
+    return states
+
+
+def emulate(samples: int, rng: np.random.Generator, period: float = PERIOD) -> Run:
+    """Run the emulator under the heater scheme."""
+    excitation, noise = rng.spawn(2)
+    inputs = heater_scheme(samples, excitation, period)
+    return Run(period * np.arange(samples), emulate_inputs(inputs, noise, period), inputs)
