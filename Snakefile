@@ -14,6 +14,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/scoring.smk"
+include: "workflow/rules/analysis.smk"
 
 
 rule all:
@@ -22,6 +23,7 @@ rule all:
     input:
         OUT.table,
         OUT.config,
+        rules.report_page.output,
 
 
 rule trials:

@@ -35,6 +35,7 @@ def synthetic_trials(
     return trials.assign(
         **{
             "system": system,
+            "system_label": system.title(),
             "status": "ok",
             "train_mse": train,
             "test_mse": test,

@@ -54,7 +54,7 @@ class Cells:
 
 
 class Estimate:
-    """The mean of one value per block. With `log`, the values are logarithms of what is reported."""
+    """The mean of one value per block. With `log`, they are logarithms of what is reported."""
 
     def __init__(self, per_block: Array, *, log: bool = True, label: str = "") -> None:
         self._values = per_block[~np.isnan(per_block)]

@@ -13,15 +13,17 @@ from sekf_transfer.errors import InputError
 FACTORS = ("init", "optimizer", "size")
 BLOCK = ["target", "replicate"]
 
-_LABELS: dict[Hashable, str] = {
+LABELS = {
     "finetune": "Finetune",
     "retrain": "Retrain",
     "adam": "Adam",
     "lbfgs": "L-BFGS",
     "sekf": "SEKF",
 }
-_SYSTEM_LABELS = {"spring": "Damped spring", "tclab": "TCLab", "cstr": "CSTR"}
-_TEXT = ["system", "target", "init", "optimizer", "status", "origin", "unit", "size_unit"]
+_TEXT = [
+    *("system", "target", "init", "optimizer", "status"),
+    *("system_label", "origin", "unit", "size_unit", "cpu"),
+]
 _METRICS = [
     "train_mse",
     "test_mse",
@@ -35,7 +37,7 @@ _METRICS = [
     "change_density",
     "largest_change",
 ]
-_CONTEXT = ["size", "replicate", "unadapted_mse", "source_test_mse", "samples", "source_samples"]
+_CONTEXT = ["size", "unadapted_mse", "source_test_mse", "samples", "source_samples"]
 
 
 class Experiment:
@@ -56,7 +58,7 @@ class Experiment:
         self.trials, self.finished = trials, trials[ok]
         self.name, self.unit, self.size_unit = trials.iloc[0][["system", "unit", "size_unit"]]
         self.origin = " and ".join(trials["origin"].unique())
-        self.title = f"{_SYSTEM_LABELS.get(self.name, self.name)} ({self.origin})"
+        self.title = f"{trials['system_label'].iloc[0] or self.name} ({self.origin})"
         self.levels: dict[str, list[Any]] = {
             factor: sorted(trials[factor].unique().tolist()) for factor in FACTORS
         }
@@ -77,7 +79,7 @@ class Experiment:
     def label(self, level: Hashable) -> str:
         """A level of any factor, as a reader sees it."""
         if isinstance(level, str):
-            return _LABELS.get(level, level)
+            return LABELS.get(level, level)
         return f"{level:g} {self.size_unit}"
 
     def identified(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -91,7 +93,11 @@ def read_experiments(path: Path) -> list[Experiment]:
     try:
         # As text, a system called "None" or a target called "1" keeps its name.
         trials = pd.read_csv(path, converters=dict.fromkeys(_TEXT, str), encoding="utf-8-sig")
-        missing = [name for name in (*_TEXT, *_METRICS, *_CONTEXT) if name not in trials]
+        missing = [
+            name
+            for name in (*_TEXT, *_METRICS, *_CONTEXT, "replicate", "seed")
+            if name not in trials
+        ]
         if missing:
             raise ValueError(f"it lacks the columns {', '.join(missing)}")
         trials = trials.astype(dict.fromkeys([*_METRICS, *_CONTEXT], float))

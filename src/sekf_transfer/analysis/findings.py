@@ -6,7 +6,7 @@ MSE, which, unlike their difference, has a logarithm.
 
 from sekf_transfer.analysis import measures
 from sekf_transfer.analysis.measures import LOSS, OVERFIT, TIME
-from sekf_transfer.analysis.verdicts import EQUIVALENT, Claim, Rule
+from sekf_transfer.analysis.verdicts import EQUIVALENT, LARGEST, SMALLEST, Claim, Rule
 
 _PAPERS_SYSTEMS = ("spring", "tclab")
 _OTHER_UNIT = "The paper's TCLab values come from another log, horizon and loss."
@@ -29,6 +29,7 @@ FINDINGS = (
         measures.loss_at_one_percent,
         Rule(high=1.1),
         paper={"spring": "1.01", "tclab": "1.42"},
+        at_sizes=[LARGEST],
         incomparable={"tclab": _NOISE_FREE},
     ),
     Claim(
@@ -84,7 +85,8 @@ FINDINGS = (
         "Test MSE at the largest size, retrained over finetuned",
         measures.advantage_at_largest,
         EQUIVALENT,
-        paper={"spring": "1.01 at 1000 examples"},
+        paper={"spring": "1.01"},
+        at_sizes=[LARGEST],
     ),
     Claim(
         "less_overfitting_at_every_size",
@@ -171,6 +173,7 @@ FINDINGS = (
         Rule(low=2, high=4.5),
         paper={"spring": "3.03", "tclab": "3.34"},
         only_for=_PAPERS_SYSTEMS,
+        at_sizes=[SMALLEST, LARGEST],
         incomparable={"tclab": _OTHER_UNIT},
     ),
     Claim(
@@ -252,6 +255,7 @@ FINDINGS = (
         "Test MSE, retrained on 4 or more times the data over finetuned at the smallest size",
         measures.retraining_with_more_data(4),
         paper={"spring": "0.49, from its Table 12"},
+        at_sizes=[SMALLEST],
     ),
     Claim(
         "one_percent_of_retraining",

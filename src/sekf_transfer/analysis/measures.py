@@ -11,7 +11,7 @@ from sekf_transfer.analysis.estimates import (
     pairwise_log_ratios,
 )
 from sekf_transfer.analysis.outcomes import NOUNS
-from sekf_transfer.analysis.verdicts import Measure
+from sekf_transfer.analysis.verdicts import LARGEST, SMALLEST, Measure
 from sekf_transfer.data import Array
 
 LOSS, OVERFIT, TIME = "normalized_mse", "test_train_ratio", "normalized_time"
@@ -56,29 +56,33 @@ def loss_at_one_percent(cells: Cells) -> Estimate:
 
 
 def gain_from_adapting(cells: Cells) -> Estimate:
-    largest, label = _at_size(cells.only(init="finetune"), -1)
+    largest, label = _at_size(cells.only(init="finetune"), LARGEST)
     return Estimate(largest.log_mean("unadapted_mse") - largest.log_mean("test_mse"), label=label)
 
 
 def advantage_at_largest(cells: Cells) -> Estimate:
-    largest, label = _at_size(cells, -1)
+    largest, label = _at_size(cells, LARGEST)
     return Estimate(_advantage(LOSS, largest), label=label)
 
 
 def shrinking_advantage(cells: Cells) -> Estimate:
-    (smallest, first), (largest, last) = (_at_size(cells, end, sizes=2) for end in (0, -1))
+    (smallest, first), (largest, last) = (
+        _at_size(cells, end, sizes=2) for end in (SMALLEST, LARGEST)
+    )
     change = _advantage(LOSS, smallest) - _advantage(LOSS, largest)
     return Estimate(change, label=f"{first} over {last}")
 
 
 def gain_from_data(cells: Cells) -> Estimate:
     adam = cells.only(init="finetune", optimizer="adam")
-    (smallest, first), (largest, last) = (_at_size(adam, end, sizes=2) for end in (0, -1))
+    (smallest, first), (largest, last) = (
+        _at_size(adam, end, sizes=2) for end in (SMALLEST, LARGEST)
+    )
     return Estimate(log_ratio_of_means(LOSS, smallest, largest), label=f"{first} over {last}")
 
 
 def cost_of_retraining(cells: Cells) -> Estimate:
-    adam, label = _at_size(cells.only(optimizer="adam"), 0)
+    adam, label = _at_size(cells.only(optimizer="adam"), SMALLEST)
     ratio = log_ratio_of_means(LOSS, adam.only(init="retrain"), adam.only(init="finetune"))
     return Estimate(ratio, label=label)
 

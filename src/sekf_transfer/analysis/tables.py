@@ -24,7 +24,7 @@ def readable(value: object) -> str:
         return str(value)
     if 1e3 <= abs(value) < 1e6:
         return f"{value:.0f}"
-    return f"{value:.6g}" if 0.999 < value < 1 else f"{value:.4g}"
+    return f"{value:.7g}" if 0.9999 < value < 1 else f"{value:.4g}"
 
 
 def as_latex(table: pd.DataFrame) -> str:

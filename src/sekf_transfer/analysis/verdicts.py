@@ -16,6 +16,8 @@ VERDICTS = (REPRODUCED, NOT_REPRODUCED, TOO_LITTLE_DATA, NOT_COMPARABLE)
 
 ALPHA = 0.05
 FEWEST_BLOCKS = 3
+SMALLEST, LARGEST = 0, -1
+_PAPERS_SIZES = {"spring": ("10 examples", "1000 examples"), "tclab": ("0.5 h", "24 h")}
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,10 @@ class Rule:
         inside = " and ".join(
             f"{k} {limit:.3g}" for k, limit in limits.items() if np.isfinite(limit)
         )
-        outside = "wholly outside"
+        outside = "none of it is"
         if np.isfinite(self.negligible):
-            outside = f"otherwise below {self.negligible:g}"
-        return f"Reproduced if the interval is {inside}; not reproduced if it is {outside}."
+            outside = f"it is not, and stays below {self.negligible:g}"
+        return f"Reproduced if the interval is {inside}; not reproduced if {outside}."
 
 
 GREATER = Rule(low=1, negligible=1.05)
@@ -69,6 +71,7 @@ class Claim:
         paper: the paper's value, by system.
         for_each: factors at all of whose levels it must hold.
         only_for: the systems that the paper says it of; empty for a general finding.
+        at_sizes: the ends of the range of sizes that must be the paper's, on its systems.
         incomparable: why our value cannot be held against the paper's, by system.
     """
 
@@ -81,6 +84,7 @@ class Claim:
     paper: Mapping[str, str] = field(default_factory=dict)
     for_each: Sequence[str] = ()
     only_for: Sequence[str] = ()
+    at_sizes: Sequence[int] = ()
     incomparable: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -98,9 +102,17 @@ def judge(claim: Claim, experiment: Experiment) -> Row:
         row |= _weakest(_estimates(claim, Cells(experiment)), claim.rule)
     except UnsupportedError as lack:
         row |= {"verdict": TOO_LITTLE_DATA, "note": str(lack)}
-    if reason := claim.incomparable.get(experiment.name):
+    if reason := claim.incomparable.get(experiment.name) or _other_sizes(claim, experiment):
         row |= {"verdict": NOT_COMPARABLE, "rule": reason}
     return row
+
+
+def _other_sizes(claim: Claim, experiment: Experiment) -> str:
+    for end in claim.at_sizes if experiment.name in _PAPERS_SIZES else ():
+        theirs = _PAPERS_SIZES[experiment.name][end]
+        if (ours := experiment.label(experiment.levels["size"][end])) != theirs:
+            return f"The paper says this of {theirs}, where this design has {ours}."
+    return ""
 
 
 def _estimates(claim: Claim, cells: Cells) -> list[Estimate]:
