@@ -1,7 +1,7 @@
 """A trained network together with what its numbers mean."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from sekf_transfer.data.examples import AnyExamples
 from sekf_transfer.files import StrPath
 from sekf_transfer.models.belief import Posterior, Prior
 from sekf_transfer.models.network import Network
+
+if TYPE_CHECKING:
+    import casadi
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,12 @@ class Model:
             for scaling, values in zip(scalings, arguments, strict=True)
         )
         return self.state_scaling.restore(self.network.predict(self.weights, scaled))
+
+    def to_casadi(self, *, weights_as_parameters: bool = False) -> "casadi.Function":
+        """x_next = step(x, u), or step(x, u, weights), in physical units. Needs CasADi."""
+        from sekf_transfer.models.symbolic import step_function
+
+        return step_function(self, weights_as_parameters=weights_as_parameters)
 
     def save(self, path: StrPath) -> None:
         """Write the model as one .safetensors file, which `load_model` opens."""
