@@ -16,7 +16,16 @@ from typing import NoReturn
 from sekf_transfer import __version__
 from sekf_transfer.errors import InputError
 
-COMMANDS: tuple[str, ...] = ()
+COMMANDS: tuple[str, ...] = (
+    "train",
+    "adapt",
+    "evaluate",
+    "predict",
+    "track",
+    "record",
+    "inspect",
+    "prior",
+)
 
 _OVERVIEW = """\
 examples:
