@@ -1,9 +1,9 @@
 """From people's files to runs: the one reader behind the commands, the API and the workflow.
 
-    tables, text, workbook, header    a source becomes a table of cells
-    columns, numbers, stamps, rows    the wanted cells become numbers
-    timeline, resample, reading       all rows become evenly sampled runs
-    stream                            or each row becomes a sample as it arrives
+    sources, text, workbook, header           a source becomes a table of cells
+    columns, clocks, numbers, stamps, rows    the wanted cells become numbers
+    timeline, resample, runs, reading         all rows become evenly sampled runs,
+    stream, sampler                           or each row becomes a sample as it arrives
 
 The readers need pandas, so they are imported on first use.
 """
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from sekf_transfer.logs.log import Log, LogSource
     from sekf_transfer.logs.ranges import check_range
     from sekf_transfer.logs.reading import read_log, read_plan
-    from sekf_transfer.logs.stream import Sample, stream_log
+    from sekf_transfer.logs.sampler import Sample
+    from sekf_transfer.logs.stream import stream_log
 
 __all__ = [
     "Log",
@@ -38,7 +39,7 @@ __all__ = [
 _HOMES = {
     "Log": "log",
     "LogSource": "log",
-    "Sample": "stream",
+    "Sample": "sampler",
     "check_range": "ranges",
     "describe_log": "describe",
     "read_log": "reading",

@@ -11,7 +11,7 @@ from sekf_transfer.logs.columns import key, require_column
 from sekf_transfer.logs.header import split_unit
 from sekf_transfer.logs.numbers import is_number, to_numbers
 from sekf_transfer.logs.options import Options
-from sekf_transfer.logs.stamps import kind_of, stamp_reader
+from sekf_transfer.logs.stamps import DAY, kind_of, stamp_reader
 from sekf_transfer.logs.table import Table, quoted
 from sekf_transfer.logs.units import format_duration, seconds_in
 
@@ -75,6 +75,8 @@ def _is_clock(table: Table, position: int, kind: str | None) -> bool:
     if kind in ("stamp", "date", "time"):
         return True
     stem = key(split_unit(column.name)[0])
+    if stem == "date":  # 20250923 is not a number of seconds
+        return _calendar_unit(stem, column_kind(table, position)[1]) is not None
     if stem == "t" and column.unit and not seconds_in(column.unit):
         return False
     return (kind == "number" or not table.examples[position]) and stem in _NAMES | _NAMED_BY_UNIT
@@ -99,7 +101,7 @@ def _counter(table: Table, position: int, example: str, options: Options) -> Clo
     column = table.header[position]
     name, stem = quoted(column.name), key(split_unit(column.name)[0])
     stated = seconds_in(column.unit or (stem if stem in _NAMED_BY_UNIT else ""))
-    unit = options.time_unit or stated or _epoch_unit(example)
+    unit = options.time_unit or stated or _calendar_unit(stem, example)
     if unit is None and column.unit:
         raise table.error(
             f"the unit {quoted(column.unit)} of {name} is not a known one; "
@@ -118,10 +120,12 @@ def _counter(table: Table, position: int, example: str, options: Options) -> Clo
     return Clock(name, (position,), read, 1 if unit else 2, counter=True, assumed=unit is None)
 
 
-def _epoch_unit(example: str) -> float | None:
-    """The unit in which a number is a Unix time between 2001 and 2096, if there is one."""
+def _calendar_unit(stem: str, example: str) -> float | None:
+    """The unit in which a number is a date of this century: a spreadsheet's, or a Unix time."""
     try:
-        value = float(example)
+        value = float(example.replace(",", "."))
     except ValueError:
         return None
+    if stem in ("date", "datetime", "timestamp") and 36526 < value < 73051 and value % 1:
+        return DAY
     return next((unit for unit in (1, 1e-3, 1e-6, 1e-9) if 1e9 <= value * unit < 4e9), None)

@@ -14,6 +14,7 @@ from sekf_transfer.logs.units import conversion
 _WHOLE = r"(?:[1-9]\d{0,2}(?:[.,' ]\d{3})+|\d+)"
 _NUMBER = re.compile(rf"[-+]?(?:{_WHOLE}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _WITH_UNIT = re.compile(rf"({_NUMBER.pattern}) ?(%|°[CF]|[^\W\d]+)?")
+_SIMPLE = re.compile(r"-?[0-9]+\.?[0-9]*")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _NOTHING = re.compile(r"|[-–—?.]+|n/?a|[-+]?(nan|inf|infinity)|null|none|nat|bad|#.*", re.I)
 _SWITCH = {"true": 1.0, "on": 1.0, "false": 0.0, "off": 0.0}
@@ -66,8 +67,9 @@ def to_numbers(
         return np.where(np.isfinite(values), values, np.nan), np.zeros(len(cells), bool)
     codes, distinct = pd.factorize(cells)
     distinct = distinct.tolist()
-    if not certain:
-        decimal = decimal_mark(cell for cell in distinct if isinstance(cell, str)) or decimal
+    texts = [cell for cell in distinct if isinstance(cell, str)]
+    if not certain and (decimal == "," or "," in "".join(texts)):
+        decimal = decimal_mark(texts) or decimal
     # An empty cell has code -1, and so takes the last entry.
     values = np.array([*(_to_number(cell, decimal, unit) for cell in distinct), math.nan])[codes]
     unreadable = np.isinf(values)
@@ -77,7 +79,10 @@ def to_numbers(
 
 def _to_number(cell: object, decimal: str | None, unit: str) -> float:
     """NaN for a cell that says there is no value, infinity for one that makes no sense."""
-    text = plain(str(cell))
+    text = str(cell)
+    if decimal != "," and _SIMPLE.fullmatch(text):
+        return float(text)
+    text = plain(text)
     match = _WITH_UNIT.fullmatch(text)
     if match is None:
         if is_nothing(text):

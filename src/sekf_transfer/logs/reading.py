@@ -204,7 +204,9 @@ def _join(
     """The runs of all files, each file beginning one period after the last has ended."""
     runs, offset = [], 0.0
     for reader, timeline in parts:
-        found = cut(_Part(reader, timeline._replace(time=timeline.time + offset)))
+        found = cut(
+            _Part(reader, timeline._replace(time=timeline.time + offset) if offset else timeline)
+        )
         if not found and len(parts) > 1:
             reader.table.note("gave no run")
         runs += found

@@ -1,5 +1,7 @@
 """From rows at any times to samples at even ones. Times here are in periods, from sample 0."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sekf_transfer.data import Array
@@ -40,11 +42,11 @@ def sample_state(times: Array, values: Array, n_samples: int, reach: float) -> A
     samples = np.interp(grid, times, values, left=np.nan, right=np.nan)
     after = np.minimum(np.searchsorted(times, grid), len(times) - 1)
     samples[(times[after] != grid) & (times[after] - times[after - 1] > reach)] = np.nan
-    nearest = np.floor(times + 0.5).astype(np.intp)
+    nearest = np.floor(times + 0.5)
     if (nearest[1:] == nearest[:-1]).any():
         x = times - nearest
-        terms = (None, x, x * x, values, x * values)
-        sums = [np.bincount(nearest, term, n_samples)[:n_samples] for term in terms]
+        terms = (np.ones_like(x), x, x * x, values, x * values)
+        sums = _sums(nearest, terms, n_samples)
         fitted, variance = line_at_zero(*sums)
         samples = np.where(variance < 1 - 1e-9, fitted, samples)
     return samples
@@ -67,5 +69,17 @@ def sample_input(times: Array, values: Array, n_samples: int) -> Array:
     at_sample = values[np.searchsorted(times, np.arange(n_samples), side="right") - 1]
     changes = np.flatnonzero(values[1:] != values[:-1]) + 1
     when, size = times[changes], values[changes] - values[changes - 1]
-    within = np.bincount(when.astype(np.intp), size * (np.ceil(when) - when), n_samples)
-    return at_sample + within[:n_samples]
+    (within,) = _sums(np.floor(when), [size * (np.ceil(when) - when)], n_samples)
+    return at_sample + within
+
+
+def _sums(samples: Array, terms: Sequence[Array], n_samples: int) -> Array:
+    """[len(terms), n_samples]: each term summed by the sorted `samples`, which may lie outside."""
+    sums = np.zeros((len(terms), n_samples))
+    first, end = np.searchsorted(samples, [0, n_samples])
+    if first < end:
+        samples = samples[first:end]
+        starts = np.flatnonzero(np.r_[True, samples[1:] != samples[:-1]])
+        totals = [np.add.reduceat(term[first:end], starts) for term in terms]
+        sums[:, samples[starts].astype(np.intp)] = totals
+    return sums

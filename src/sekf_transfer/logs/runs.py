@@ -12,6 +12,8 @@ from sekf_transfer.logs.table import counted, refuse_beyond_limit
 from sekf_transfer.logs.timeline import JITTER, SLOWEST, Timeline, longest_pause
 from sekf_transfer.logs.units import format_duration
 
+SLAB = 1 << 15  # rows resampled at a time, so that the work arrays stay in the cache
+
 
 def measured_runs(reader: RowReader, timeline: Timeline, period: float) -> list[Run]:
     """Runs from a first full state to a last measurement, with known inputs throughout."""
@@ -19,19 +21,18 @@ def measured_runs(reader: RowReader, timeline: Timeline, period: float) -> list[
     pause = longest_pause(timeline.step, period)
     logged = [signal.position is not None for signal in reader.signals]
     present = ~np.isnan(timeline.values)
+    measured, filled = present[:, :n_states].any(axis=1), present[:, logged].any(axis=1)
     wanted = between(timeline, reader.options.start, reader.options.stop, period)
     known = _hold_inputs(reader, timeline, pause)
-    usable = wanted & known & present[:, logged].any(axis=1)
     runs, used = [], 0
-    pieces = list(cut(timeline, usable, known, pause))
+    pieces = list(cut(timeline, wanted & known & filled, known, pause))
     for rows in pieces:
-        measured = np.flatnonzero(present[rows, :n_states].any(axis=1))
-        if len(measured):
-            rows = rows[measured[0] : measured[-1] + 1]
+        if (some := measured[rows]).any():
+            rows = rows[some.argmax() : len(rows) - some[::-1].argmax()]
             run = _trimmed(_resample(reader, timeline, rows, period))
             if len(run) > 1:
                 runs.append(run)
-                used += len(rows)
+                used += np.count_nonzero(timeline.time[rows] > run.time[0] - period / 2)
     note_cuts(reader, timeline, pieces)
     if (lost := np.count_nonzero(wanted) - used) and runs:
         table.note(
@@ -109,27 +110,35 @@ def cut(timeline: Timeline, usable: Array, known: Array, pause: float | Array) -
     """The indices of the usable rows, in groups with no restart, unknown input or gap inside."""
     rows = np.flatnonzero(usable)
     if len(rows):
-        breaks = np.cumsum(timeline.restarts | ~known)[rows]
-        limit = np.broadcast_to(pause, usable.shape)[rows[1:]]
-        cuts = np.flatnonzero((np.diff(breaks) > 0) | (np.diff(timeline.time[rows]) > limit)) + 1
+        ends = np.diff(timeline.time[usable]) > np.broadcast_to(pause, usable.shape)[usable][1:]
+        after = np.searchsorted(rows, np.flatnonzero(timeline.restarts | ~known))
+        ends[after[(after > 0) & (after < len(rows))] - 1] = True
+        cuts = np.flatnonzero(ends) + 1
         yield from (rows[first:end] for first, end in pairwise([0, *cuts, len(rows)]))
 
 
 def _resample(reader: RowReader, timeline: Timeline, rows: Array, period: float) -> Run:
     step = min(timeline.step / period, SLOWEST)
-    tolerance = JITTER * min(step, 1)
-    times = timeline.time[rows] / period
-    origin = float(snapped(times[:1], tolerance)[0])
-    times = snapped(times - times[0], tolerance)
+    tolerance, reach = JITTER * min(step, 1), 1.6 * max(step, 1)
+    times = timeline.time[rows]
+    origin = float(snapped(times[0] / period, tolerance))
+    times -= times[0]
+    times /= period
     refuse_beyond_limit(reader.table.name, times[-1], "samples")
-    n_samples = int(times[-1]) + 1
-    states = np.empty((n_samples, reader.n_states))
-    inputs = np.empty((n_samples, len(reader.signals) - reader.n_states))
-    columns = (column[rows] for column in timeline.values.T)
-    for state in states.T:
-        state[:] = sample_state(times, next(columns), n_samples, reach=1.6 * max(step, 1))
-    for held in inputs.T:
-        held[:] = sample_input(times, next(columns), n_samples)
+    n_samples = int(times[-1] + tolerance) + 1
+    samples = np.empty((n_samples, len(reader.signals)))
+    size = max(int(SLAB * min(step, 1)), 16)
+    for first in range(0, n_samples, size):
+        slab = samples[first : first + size]
+        low, high = np.searchsorted(times, [first - reach - 1, first + size + reach])
+        near = slice(max(low - 1, 0), high)
+        local, values = snapped(times[near] - first, tolerance), timeline.values[rows[near]]
+        for at, column in enumerate(np.ascontiguousarray(values.T)):
+            if at < reader.n_states:
+                slab[:, at] = sample_state(local, column, len(slab), reach)
+            else:
+                slab[:, at] = sample_input(local, column, len(slab))
+    states, inputs = map(np.ascontiguousarray, np.hsplit(samples, [reader.n_states]))
     return Run((origin + np.arange(n_samples)) * period, states, inputs)
 
 

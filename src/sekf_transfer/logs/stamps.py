@@ -22,7 +22,7 @@ _DATE = re.compile(
     rf"|\d{{4}}[- ]{_MONTH}[- ]\d\d?)",
     re.IGNORECASE,
 )
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b")
+_YEAR_LAST = re.compile(r"\b(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?")
 _TIME = (
     r"(?i)^\s*(?P<date>.*?)[\sT,_]*(?P<hours>\d+):(?P<minutes>\d\d?)(?::(?P<seconds>\d\d?))?"

@@ -1,20 +1,19 @@
-"""Samples from a log as its rows arrive, each from the rows up to its own time and no later."""
+"""Samples from a log as its rows arrive, by the rules of `read_log` but without hindsight."""
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from statistics import median_low
-from typing import NamedTuple, Unpack
+from typing import Unpack
 
 import numpy as np
 
-from sekf_transfer.data import Array
-from sekf_transfer.errors import InputError
 from sekf_transfer.logs.log import LogSource, Signals, origins_of
 from sekf_transfer.logs.options import LogOptions, checked
-from sekf_transfer.logs.resample import line_at_zero
 from sekf_transfer.logs.rows import RowReader
+from sekf_transfer.logs.sampler import Row, Sample, Sampler
 from sekf_transfer.logs.sources import open_table
+from sekf_transfer.logs.table import fate
 from sekf_transfer.logs.timeline import (
     JITTER,
     NO_TIME,
@@ -25,35 +24,11 @@ from sekf_transfer.logs.timeline import (
     no_clock,
     too_coarse,
     too_slow,
+    wrong_pace,
 )
 from sekf_transfer.logs.units import format_duration
 
 SETTLED = 9  # steps that show how fast a log is
-
-
-class Sample(NamedTuple):
-    """One sample at the model's period, in physical units.
-
-    Attributes:
-        time: seconds from the log's first row; it increases over restarts and files too.
-        states: [n_states], NaN where missing.
-        inputs: [n_inputs], those in force at `time`.
-        held: [n_inputs], their mean over the period that ends at `time`; NaN at a restart.
-        restart: whether this sample does not follow from the one before.
-    """
-
-    time: float
-    states: Array
-    inputs: Array
-    held: Array
-    restart: bool
-
-
-class _Row(NamedTuple):
-    time: float
-    step: float  # the usual time between rows, so far
-    values: list[float]
-    restart: bool
 
 
 def stream_log(
@@ -69,68 +44,104 @@ def stream_log(
         source: as for `read_log`, or "-" for standard input, or a binary file object.
         notify: told of whatever is assumed or left out, when it first happens.
     """
-    offset, name, sampled = 0.0, "", False
+    offset = 0.0
     for origin in origins_of(source, options):
         settings = checked(origin.options)
         with open_table(origin.source, settings, stream=True) as table:
-            table.notify, name = notify or table.notify, table.name
+            table.notify = notify or table.notify
             reader = RowReader(table, model.states, model.inputs, settings)
-            sampler, end = _Sampler(model.period, reader.n_states), offset
-            for row in _with_inputs(
-                reader, _timed_rows(reader, model.period, offset), model.period
-            ):
-                slack, end = JITTER * min(row.step, model.period), row.time
-                if row.time > settings.stop + slack:
-                    break
-                if row.time >= settings.start - slack:
-                    for sample in sampler.push(row):
-                        sampled = True
-                        yield sample
-            offset = (round(end / model.period) + 1) * model.period
-    if not sampled:
-        raise InputError(
-            f"{name}: no row has a time, inputs and a state between --start and --stop"
+            end = yield from _samples(reader, model.period, offset)
+        offset = (round(end / model.period) + 1) * model.period
+
+
+def _samples(reader: RowReader, period: float, offset: float) -> Generator[Sample, None, float]:
+    """One table's samples from --start to --stop. Returns the time of its last row."""
+    options, sampler = reader.options, Sampler(period, reader.n_states)
+    end, wanted, usable = offset, False, False
+    for row in _with_inputs(reader, _timed_rows(reader, period, offset), period):
+        slack, end = JITTER * min(row.step, period), row.time
+        if row.time > options.stop + slack:
+            break
+        if row.time >= options.start - slack:
+            wanted = True
+            for sample in sampler.push(row):
+                usable = usable or not (sample.restart or np.isnan(sample.states).any())
+                yield sample
+    # A file that lies before --start or after --stop is not at fault.
+    if not usable and (wanted or end == offset == 0):
+        raise reader.table.error(
+            f"no two samples {format_duration(period)} apart with a full state and known inputs; "
+            "check its columns and --time-unit"
         )
+    return end
 
 
-def _timed_rows(reader: RowReader, period: float, offset: float) -> Iterator[_Row]:
-    """Rows on an increasing time axis. With no later rows to judge by, the best clock is used."""
-    table, clocks = reader.table, reader.clocks
-    if clocks:
-        table.note(clocks[0].describe())
-    elif reader.options.period is None:
-        raise no_clock(table)
-    counters = [at for at, clock in enumerate(clocks) if clock.counter]
-    pace = _Pace(reader, period)
-    before, last_label, shift = [], None, 0.0
-    for count, (number, times, label, values) in enumerate(_each_row(reader)):
-        times = times or [count * reader.options.period]
-        if math.isnan(times[0]):
+def _timed_rows(reader: RowReader, period: float, offset: float) -> Iterator[Row]:
+    """Rows on an increasing time axis, by the most trustworthy of the first clocks to advance."""
+    table, pace = reader.table, _Pace(reader, period)
+    counters = [at for at, clock in enumerate(reader.clocks) if clock.counter]
+    main: int | None = None if reader.clocks else 0
+    first: list[float] = []
+    before, last_label, shift = first, None, offset
+    for number, times, label, values in _each_row(reader):
+        if not any(map(math.isfinite, times if main is None else times[main : main + 1])):
             table.record(NO_TIME, np.array([number]))
             continue
-        if not before:
-            shift, restart = offset - times[0], True
+        restart = not first or label != last_label
+        first = first or times
+        if main is None:
+            main = _advancing(reader, first, times)
+        if main is None:
+            time = offset
         else:
-            step = times[0] - before[0]
-            restart = step < 0 or label != last_label
-            restart = restart or any(fell_back(before[at], times[at]) for at in counters)
-            if restart:
+            step = times[main] - before[main] if before else 0.0
+            restart |= step < 0 or any(fell_back(before[at], times[at]) for at in counters)
+            if restart and before:
                 shift += pace.usual - step if step <= 0 else 0
                 table.note(f"restart at {table.row_word} {number}")
-            elif restart := step > pace.longest():
+            elif step > pace.longest():
+                restart = True
                 table.note(f"gap of {format_duration(step)} before {table.row_word} {number}")
             pace.observe(step)
+            time = times[main] - first[main] + shift
+            if main and shift == offset:
+                _check_counter(reader, main, times[main] - first[main], times[0] - first[0])
         before, last_label = times, label
-        yield _Row(times[0] + shift, pace.usual, values, restart)
+        yield Row(time, pace.usual, values, restart)
+
+
+def _advancing(reader: RowReader, first: list[float], times: list[float]) -> int | None:
+    for at, clock in enumerate(reader.clocks):
+        if abs(times[at] - first[at]) > 0:
+            reader.table.note(clock.describe())
+            return at
+    return None
+
+
+def _check_counter(reader: RowReader, main: int, counted: float, stamped: float) -> None:
+    """Refuse to take a counter for seconds once the coarser timestamps beside it disagree."""
+    clock, stamps = reader.clocks[main], reader.clocks[0]
+    low, high = sorted([counted, stamped])
+    if clock.assumed and not stamps.counter and low > 0 and high > 1.6 * low + 60:
+        raise wrong_pace(reader.table, clock, stamps, stamped / counted)
 
 
 def _each_row(reader: RowReader) -> Iterator[tuple[int, list[float], int, list[float]]]:
-    table, told = reader.table, set()
+    """Each row's number, clocks, label and values, with a word on each new kind of damage."""
+    table, period = reader.table, reader.options.period
+    if not reader.clocks and period is None:
+        raise no_clock(table)
+    count, told = 0, 0
     for block in reader:
-        yield from zip(*(field.tolist() for field in block), strict=True)
-        for what in table.faults.keys() - told:
-            table.note(f"skipping what is unreadable in rows {what} ({table.faults[what].first})")
-            told.add(what)
+        if not reader.clocks:
+            block = block._replace(clocks=(count + np.arange(len(block.numbers)))[:, None] * period)
+            count += len(block.numbers)
+        for row in zip(*(field.tolist() for field in block), strict=True):
+            yield row
+            if told < len(table.faults):
+                what, fault = list(table.faults.items())[told]
+                table.note(f"rows {what} (first at {fault.first}) are {fate(what)}")
+                told += 1
 
 
 class _Pace:
@@ -175,7 +186,7 @@ class _Pace:
             )
 
 
-def _with_inputs(reader: RowReader, rows: Iterator[_Row], period: float) -> Iterator[_Row]:
+def _with_inputs(reader: RowReader, rows: Iterator[Row], period: float) -> Iterator[Row]:
     """Rows with their empty inputs held from above. Where that cannot be, the run ends.
 
     As in `read_log`, an input that most rows have given is held for one pause at most.
@@ -197,91 +208,9 @@ def _with_inputs(reader: RowReader, rows: Iterator[_Row], period: float) -> Iter
                 reader.table.note(f"{name} is unknown at {format_duration(row.time)}: pausing")
             row.values[at] = value
         if any(map(math.isnan, row.values[reader.n_states :])):
+            if count == 1:
+                reader.table.note("waiting for a row that gives every input")
             broken = True
         else:
             yield row._replace(restart=True) if broken else row
             broken = False
-
-
-class _Sampler:
-    """Turns rows into samples, keeping only the readings of the period under way."""
-
-    def __init__(self, period: float, n_states: int) -> None:
-        self.period, self.n_states = period, n_states
-        self.running, self.latest = False, -math.inf
-
-    def push(self, row: _Row) -> Iterator[Sample]:
-        """The samples that are due once `row` has arrived."""
-        states, inputs = row.values[: self.n_states], row.values[self.n_states :]
-        tolerance = JITTER * min(row.step, self.period)
-        if row.restart or not self.running:
-            self.running = not all(map(math.isnan, states))
-            if self.running:
-                yield self._begin(row.time, states, inputs)
-            return
-        in_step = abs(row.time - self.previous - self.period) <= JITTER * self.period
-        if in_step and tolerance < abs(row.time - self.due) <= self.period / 2:
-            # Rows at the model's pace that drift off the grid take the grid with them.
-            self.origin += row.time - self.due
-        self.previous = row.time
-        while self.due < row.time - tolerance:
-            yield self._finish()
-        on_time = row.time >= self.due - tolerance
-        time = self.due if on_time else max(row.time, self.since)
-        self._hold_until(time)
-        self.inputs = inputs
-        for readings, value in zip(self.readings, states, strict=True):
-            if not math.isnan(value):
-                readings.append((time, value))
-        if on_time:
-            yield self._finish()
-
-    @property
-    def due(self) -> float:
-        return self.origin + self.count * self.period
-
-    def _begin(self, time: float, states: list[float], inputs: list[float]) -> Sample:
-        self.previous = time
-        nearest = round(time / self.period) * self.period
-        time = nearest if abs(time - nearest) <= JITTER * self.period else time
-        self.latest = time = max(time, math.nextafter(self.latest, math.inf))
-        self.origin, self.count, self.since = time, 1, time
-        self.inputs = self.first = inputs
-        self.excess = [0.0] * len(inputs)
-        self.readings = [
-            deque([] if math.isnan(value) else [(time, value)], maxlen=100_000) for value in states
-        ]
-        return Sample(time, np.array(states), np.array(inputs), np.full(len(inputs), np.nan), True)
-
-    def _hold_until(self, time: float) -> None:
-        """Integrate the inputs' departure from their values at the last sample."""
-        if self.inputs != self.first:
-            for at, (value, first) in enumerate(zip(self.inputs, self.first, strict=True)):
-                self.excess[at] += (value - first) * (time - self.since)
-        self.since = time
-
-    def _finish(self) -> Sample:
-        time = self.due
-        self._hold_until(time)
-        held = np.array(self.first) + np.array(self.excess) / (time - self.latest)
-        states = [self._state(readings, time) for readings in self.readings]
-        self.first, self.excess = self.inputs, [0.0] * len(self.inputs)
-        self.latest, self.count = time, self.count + 1
-        return Sample(time, np.array(states), np.array(self.inputs), held, False)
-
-    def _state(self, readings: deque[tuple[float, float]], time: float) -> float:
-        """The end of a line through this period's readings, or through the last two if fewer."""
-        fresh = [reading for reading in readings if reading[0] > self.latest]
-        last_two = list(readings)[-2:]
-        readings.clear()
-        readings.extend(last_two[-1:])
-        if not fresh:
-            return math.nan
-        if len(fresh) == 1:
-            if fresh[0][0] == time:
-                return fresh[0][1]
-            fresh = last_two
-        x, y = (np.array(fresh) - (time, fresh[-1][1])).T
-        value, variance = line_at_zero(np.float64(len(x)), x.sum(), x @ x, y.sum(), x @ y)
-        # Extrapolating by a whole step multiplies a reading's variance by 5.
-        return fresh[-1][1] + float(value) if variance <= 6 else math.nan

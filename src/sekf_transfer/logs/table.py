@@ -62,6 +62,11 @@ class Table:
         return ", ".join(names[:30]) + more
 
 
+def fate(fault: str) -> str:
+    """What becomes of the rows with a fault: one bad cell does not spoil the others."""
+    return "taken as missing" if fault.startswith("where") else "left out"
+
+
 def quoted(cell: object) -> str:
     """A user's text on one short line."""
     text = str(cell)

@@ -7,7 +7,7 @@ import numpy as np
 from sekf_transfer.data import Array
 from sekf_transfer.logs.clocks import Clock
 from sekf_transfer.logs.rows import RowReader, Rows
-from sekf_transfer.logs.table import Table, counted, refuse_beyond_limit
+from sekf_transfer.logs.table import Table, counted, fate, refuse_beyond_limit
 from sekf_transfer.logs.units import format_duration
 
 JITTER = 0.05  # of a step: a row this close to a sample's time was taken at that time
@@ -67,6 +67,13 @@ def too_coarse(table: Table, step: float) -> Exception:
     )
 
 
+def wrong_pace(table: Table, clock: Clock, stamps: Clock, pace: float) -> Exception:
+    return table.error(
+        f"by {stamps.name}, {clock.name} counts about {pace:.2g} s; "
+        "give its unit with --time-unit, or choose the clock with --time"
+    )
+
+
 def check_period(table: Table, step: float, period: float | None) -> None:
     """Refuse a --period that the log's own clock contradicts."""
     if period and abs(step - period) > 2 * JITTER * period:
@@ -98,16 +105,18 @@ def read_timeline(reader: RowReader, *, period: float | None) -> Timeline:
             restarts |= fell_back(times[:-1], times[1:])
     step = usual_step(steps[~restarts]) or period or 0.0
     # Summing only the corrections keeps rounding errors from building up.
-    shifts = np.cumsum(
-        np.where(steps < 0, step - steps, np.where(restarts & (steps == 0), step, 0))
-    )
-    time = seconds - seconds[0] + np.r_[0, shifts]
+    stalled = np.flatnonzero(restarts & (steps <= 0))
+    time = np.zeros(len(seconds))
+    time[stalled + 1] = step - steps[stalled]
+    np.cumsum(time, out=time)
+    time += seconds - seconds[0]
     return Timeline(rows.numbers, time, np.r_[True, restarts], rows.values, step, clock)
 
 
 def usual_step(steps: Array) -> float:
     """The mean of the ordinary steps, to the fewest digits that their jitter allows; else 0."""
     steps = steps[steps > 0]
+    steps = steps[:: len(steps) // 100_003 + 1]
     if not len(steps):
         return 0.0
     middle = np.quantile(steps, 0.5, method="lower")
@@ -119,15 +128,19 @@ def usual_step(steps: Array) -> float:
 
 
 def _gather(reader: RowReader) -> Rows:
-    blocks, total = [], 0
+    """All blocks in one. The arrays grow in place, so that no row is held twice."""
+    rows, total = None, 0
     for block in reader:
-        blocks.append(block)
+        rows = rows or Rows(*(field[:0].copy(order="C") for field in block))
         total += len(block.numbers)
         refuse_beyond_limit(reader.table.name, total)
-    if not blocks:
+        for whole, part in zip(rows, block, strict=True):
+            whole.resize((total, *whole.shape[1:]), refcheck=False)
+            whole[total - len(part) :] = part
+    if rows is None:
         _report_faults(reader.table, 0)
         raise reader.table.error("has no complete row")
-    return Rows(*map(np.concatenate, zip(*blocks, strict=True)))
+    return rows
 
 
 def _grouped_by_label(rows: Rows) -> Rows:
@@ -160,10 +173,7 @@ def _check_pace(table: Table, clock: Clock, stamps: Clock, steps: Array, ticks: 
     if np.count_nonzero(ticks[both]) > 3:
         pace = ticks[both].sum() / steps[both].sum()
         if not 0.6 < pace < 1.6:
-            raise table.error(
-                f"by {stamps.name}, {clock.name} counts about {format_duration(pace)}; "
-                "give its unit with --time-unit, or choose the clock with --time"
-            )
+            raise wrong_pace(table, clock, stamps, pace)
 
 
 def _in_order(table: Table, rows: Rows, main: int) -> Rows:
@@ -194,4 +204,4 @@ def _report_faults(table: Table, total: int) -> None:
         found = f"{counted(fault.count, 'row')} {what} (first at {fault.first})"
         if fault.count > max(3, 0.2 * total) or not total:
             raise table.error(f"{found}; correct or empty those cells")
-        table.note(f"{found}: {'taken as missing' if what.startswith('where') else 'left out'}")
+        table.note(f"{found}: {fate(what)}")
