@@ -4,7 +4,14 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
+
+
+class Result(Protocol):
+    @property
+    def notes(self) -> list[str]: ...
+
+    def to_json(self) -> dict[str, Any]: ...
 
 
 def note(message: str) -> None:
@@ -18,6 +25,17 @@ def notes(messages: Iterable[str]) -> None:
 
 def print_json(result: dict[str, Any]) -> None:
     print(json.dumps(result, allow_nan=False))
+
+
+def show(result: Result, *, as_json: bool, written: Iterable[str | None] = ()) -> None:
+    """Print a result's notes, then the result and the files that were written."""
+    notes(result.notes)
+    if as_json:
+        print_json(result.to_json())
+        return
+    print(result)
+    if files := ", ".join(filter(None, written)):
+        print(f"\nWrote {files}")
 
 
 @contextmanager

@@ -37,6 +37,13 @@ def check_replaceable(option: str, given: str | None, *suffixes: str) -> None:
         )
 
 
+def check_plot(given: str | None) -> None:
+    if given is not None:
+        from sekf_transfer.api.plots import check_plot_name
+
+        check_plot_name(given)
+
+
 def _same_file(first: Path, second: Path) -> bool:
     if first.exists() and second.exists():
         return first.samefile(second)

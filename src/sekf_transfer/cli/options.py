@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from sekf_transfer.errors import InputError
@@ -26,6 +27,20 @@ def add_model_out(parser: argparse.ArgumentParser) -> None:
 
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+
+def add_plot(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--plot",
+        metavar="FILE",
+        help="draw forecasts against measurements, and error by horizon (.png, .pdf or .svg)",
+    )
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--seed", metavar="N", type=partial(count, least=0), default=0, help="of the random numbers"
+    )
 
 
 def add_range_override(parser: argparse.ArgumentParser) -> None:
@@ -115,9 +130,9 @@ def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")] if text.strip() else []
 
 
-def count(text: str) -> int:
-    if not text.strip().isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {text!r}")
+def count(text: str, least: int = 1) -> int:
+    if not text.strip().isdecimal() or int(text) < least:
+        raise argparse.ArgumentTypeError(f"expected a whole number from {least} up, not {text!r}")
     return int(text)
 
 
