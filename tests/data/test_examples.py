@@ -44,7 +44,7 @@ def test_a_missing_value_is_neither_a_start_nor_a_target():
 
 
 def test_scaling_is_blind_to_units_and_survives_constant_columns():
-    values = np.random.default_rng(0).normal(5, 1, (50, 1)) * [1e-4, 1e3, 0]
+    values = np.random.default_rng(0).normal(5, 1, (50, 1)) * [1e-4, 1e3, 1e-14] + [0, 0, 23.1]
     scaling = Scaling.fit(values)
     scaled = scaling.standardise(values)
     np.testing.assert_allclose(scaled[:, 0], scaled[:, 1], atol=1e-6)

@@ -21,8 +21,9 @@ class Scaling:
         """Measure values[samples, n_columns], ignoring NaN. A constant column gets scale 1."""
         values = np.asarray(values, np.float64)
         low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
-        scale = np.where(high > low, np.nanstd(values, axis=0), 1.0)
-        return cls(np.nanmean(values, axis=0), scale, low, high)
+        varies = high - low > 1e-12 * np.abs(high)  # Resampling leaves rounding in a constant.
+        scale = np.where(varies, np.nanstd(values, axis=0), 1.0)
+        return cls(np.nanmean(values, axis=0), scale, low, np.where(varies, high, low))
 
     def standardise(self, values: Array) -> Array:
         """(values - mean) / scale along the last axis, as the float32 that networks take."""
