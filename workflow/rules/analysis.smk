@@ -1,4 +1,4 @@
-"""From trials.csv and the models to tables, figures and the report."""
+# From trials.csv and the models to tables, figures and the report.
 
 
 include: "analysis_inputs.smk"
@@ -95,7 +95,11 @@ rule report_page:
         sections=sections_at_hand,
         code=code("steps.report") + package_data("templates", (".html", ".css")),
     output:
-        report(str(OUT.root / "report.html"), category="Summary", labels={"page": "report"}),
+        report(
+            str(OUT.root / "report.html"),
+            category="Summary",
+            labels={"page": "report"},
+        ),
     log:
         OUT.log("report_page"),
     threads: 1

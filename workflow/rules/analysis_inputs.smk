@@ -1,4 +1,4 @@
-"""What the rules of analysis.smk read: their files and their slices of the config."""
+# What the rules of analysis.smk read: their files and their slices of the config.
 
 import re
 from importlib.resources import files
@@ -16,12 +16,20 @@ def figure_files(name):
 
 def reported_figure(name):
     """The figure's files, of which `snakemake --report` shows the PNG."""
-    shown = {"caption": "../report/caption.rst", "category": "Figures", "labels": {"figure": name}}
+    shown = {
+        "caption": "../report/caption.rst",
+        "category": "Figures",
+        "labels": {"figure": name},
+    }
     return [report(f, **shown) if f.endswith(".png") else f for f in figure_files(name)]
 
 
 def reported_table(name):
-    shown = {"caption": "../report/table.rst", "category": "Tables", "labels": {"table": name}}
+    shown = {
+        "caption": "../report/table.rst",
+        "category": "Tables",
+        "labels": {"table": name},
+    }
     return [report(str(TABLES / f"{name}.csv"), **shown), str(TABLES / f"{name}.tex")]
 
 
@@ -31,7 +39,9 @@ def package_data(folder, suffixes):
 
 
 def figure_code(step, entry):
-    return code(f"steps.{step}") + code(f"analysis.figures.{entry.drawn_by.partition(':')[0]}")
+    return code(f"steps.{step}") + code(
+        f"analysis.figures.{entry.drawn_by.partition(':')[0]}"
+    )
 
 
 def showcase(system, figure):
@@ -41,7 +51,11 @@ def showcase(system, figure):
     trials = [t for t in STUDY.trials(system=system, target=target) if t.replicate == 1]
     sizes = sorted({trial.size for trial in trials}, key=float)
     if figure == "example":
-        return (target, []) if entry.simulator == "sekf_transfer.systems.spring:SPRING" else None
+        return (
+            (target, [])
+            if entry.simulator == "sekf_transfer.systems.spring:SPRING"
+            else None
+        )
     if figure == "weight_changes":
         chosen = [t for t in trials if t.init == "finetune" and t.size == sizes[-1]]
     else:
@@ -86,7 +100,9 @@ def model_figure_settings(wildcards):
         {
             "figure": figure,
             "name": wildcards.name,
-            "title": f"{title}, from {trials[0].size} {entry.size_unit}" if trials else title,
+            "title": (
+                f"{title}, from {trials[0].size} {entry.size_unit}" if trials else title
+            ),
             "network": entry.network.model_dump(),
             "plants": [] if trials else [entry.plant(), entry.plant(target)],
         }
@@ -95,8 +111,14 @@ def model_figure_settings(wildcards):
 
 def similarity_inputs(wildcards):
     for system in STUDY.systems:
-        yield from (OUT.source(system), OUT.source_data(system, "test"), *plant_code(system))
-        yield from (OUT.test(system, target, 1) for target in STUDY.system[system].targets)
+        yield from (
+            OUT.source(system),
+            OUT.source_data(system, "test"),
+            *plant_code(system),
+        )
+        yield from (
+            OUT.test(system, target, 1) for target in STUDY.system[system].targets
+        )
 
 
 def similarity_settings(wildcards):
@@ -106,7 +128,10 @@ def similarity_settings(wildcards):
             "network": entry.network.model_dump(),
             "plant": entry.simulated and entry.plant(),
             "targets": {
-                target: {"origin": origin, "plant": origin == "simulated" and entry.plant(target)}
+                target: {
+                    "origin": origin,
+                    "plant": origin == "simulated" and entry.plant(target),
+                }
                 for target, origin in origins.items()
             },
         }

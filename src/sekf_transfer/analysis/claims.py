@@ -62,7 +62,7 @@ def _judge_effect(experiment: Experiment, paper: dict[Any, Any], test: dict[Any,
         EQUIVALENT,
         paper={experiment.name: f"F = {paper['paper_F']:g}, p = {paper['paper_p']:g}"},
     )
-    row = judge(absence, experiment) | {"rule": _EFFECT_RULE, "p": test.get("sound_p")}
+    row: Row = judge(absence, experiment) | {"rule": _EFFECT_RULE, "p": test.get("sound_p")}
     absent, row["verdict"] = row["verdict"] == REPRODUCED, TOO_LITTLE_DATA
     if "value" not in row:
         return row

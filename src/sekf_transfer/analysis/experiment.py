@@ -37,7 +37,7 @@ _METRICS = [
     "change_density",
     "largest_change",
 ]
-_CONTEXT = ["size", "unadapted_mse", "source_test_mse", "samples", "source_samples"]
+_NUMBERS = [*_METRICS, "size", "unadapted_mse", "source_test_mse", "samples", "source_samples"]
 
 
 class Experiment:
@@ -92,15 +92,16 @@ def read_experiments(path: Path) -> list[Experiment]:
     """Read a `trials.csv`, compressed or not: one experiment a system, in the file's order."""
     try:
         # As text, a system called "None" or a target called "1" keeps its name.
-        trials = pd.read_csv(path, converters=dict.fromkeys(_TEXT, str), encoding="utf-8-sig")
-        missing = [
-            name
-            for name in (*_TEXT, *_METRICS, *_CONTEXT, "replicate", "seed")
-            if name not in trials
-        ]
+        trials = pd.read_csv(
+            path,
+            dtype=dict.fromkeys(_TEXT, str),
+            keep_default_na=False,
+            na_values=dict.fromkeys(_NUMBERS, ("", "nan")),
+        )
+        missing = [name for name in (*_TEXT, *_NUMBERS, "replicate", "seed") if name not in trials]
         if missing:
             raise ValueError(f"it lacks the columns {', '.join(missing)}")
-        trials = trials.astype(dict.fromkeys([*_METRICS, *_CONTEXT], float))
+        trials = trials.astype(dict.fromkeys(_NUMBERS, float))
     except (ValueError, EOFError) as error:
         raise InputError(f"{path} is not a study's table of trials: {error}".strip()) from error
     if trials.empty:

@@ -40,9 +40,9 @@ def gamma_glm(outcomes: Array, levels: list[list[str]]) -> pd.DataFrame:
         return pd.DataFrame(columns=COEFFICIENT_COLUMNS)
 
     names, weights = _treatment_contrasts(levels)
-    estimable = ~np.delete(weights, filled, axis=1).any(axis=1)
+    estimable = np.flatnonzero(~np.delete(weights, filled, axis=1).any(axis=1))
     table = pd.DataFrame({"term": names}).reindex(columns=COEFFICIENT_COLUMNS)
-    if not estimable.any():
+    if not len(estimable):
         return table
     weights = weights[estimable][:, filled]
     # From its usual start, the iteration overshoots on heavy tails.
@@ -65,14 +65,13 @@ def gamma_glm(outcomes: Array, levels: list[list[str]]) -> pd.DataFrame:
         "clustered_low": np.exp(clustered.conf_int()[:, 0]),
         "clustered_high": np.exp(clustered.conf_int()[:, 1]),
     }
-    for name, column in columns.items():
-        table.loc[estimable, name] = np.ravel(column)
+    table.update(pd.DataFrame({name: np.ravel(v) for name, v in columns.items()}, index=estimable))
     return table.assign(trials=len(values), blocks=len(np.unique(blocks)))
 
 
 def _treatment_contrasts(levels: list[list[str]]) -> tuple[list[str], Array]:
     """The coefficients' names, lowest order first, and their weights[coefficient, cell]."""
-    against_first = [np.eye(len(names)) for names in levels]
+    against_first: list[Array] = [np.eye(len(names)) for names in levels]
     for matrix in against_first:
         matrix[1:, 0] = -1
     cells = itertools.product(*(["", *names[1:]] for names in levels))

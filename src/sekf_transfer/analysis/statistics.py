@@ -124,8 +124,8 @@ def _limits(
         yield "all", f"{failed} of {len(experiment.trials)} trials failed and have no outcome."
     for outcome in GLM_OUTCOMES:
         yield from _glm_limits(experiment, outcome, models[models["outcome"] == outcome])
-    for outcome, rows in tests.groupby("outcome", sort=False):
-        yield from _anova_limits(experiment, str(outcome), rows)
+    for outcome in tests["outcome"].unique():
+        yield from _anova_limits(experiment, outcome, tests[tests["outcome"] == outcome])
 
 
 def _glm_limits(

@@ -1,6 +1,8 @@
 """Save a table as CSV and as LaTeX, and write its numbers for a reader."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -16,9 +18,9 @@ _LATEX = str.maketrans(
 )
 
 
-def readable(value: object) -> str:
+def readable(value: Any) -> str:
     """A cell as text: four significant digits, more just below 1, and nothing for NaN."""
-    if pd.isna(value):  # type: ignore[call-overload]
+    if pd.isna(value):
         return ""
     if not isinstance(value, float):
         return str(value)
@@ -30,10 +32,10 @@ def readable(value: object) -> str:
 def as_latex(table: pd.DataFrame) -> str:
     """A table for the packages longtable and booktabs."""
 
-    def line(cells: object) -> str:
-        return " & ".join(readable(cell).translate(_LATEX) for cell in cells) + r" \\"  # type: ignore[attr-defined]
+    def line(cells: Iterable[Any]) -> str:
+        return " & ".join(readable(cell).translate(_LATEX) for cell in cells) + r" \\"
 
-    def alignment(column: "pd.Series[object]") -> str:
+    def alignment(column: "pd.Series[Any]") -> str:
         if pd.api.types.is_numeric_dtype(column):
             return "r"
         return "p{5cm}" if any(len(readable(cell)) > _LONG_TEXT for cell in column) else "l"

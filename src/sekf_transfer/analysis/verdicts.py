@@ -127,10 +127,10 @@ def _estimates(claim: Claim, cells: Cells) -> list[Estimate]:
 
 def _weakest(estimates: list[Estimate], rule: Rule) -> Row:
     """The case least favourable to the claim, with intervals that hold for all cases at once."""
-    rows = []
+    rows: list[Row] = []
     for estimate in estimates:
         low, high = estimate.interval(ALPHA / len(estimates))
-        row = {"value": estimate.value, "low": low, "high": high, "blocks": estimate.blocks}
+        row: Row = {"value": estimate.value, "low": low, "high": high, "blocks": estimate.blocks}
         if estimate.blocks < FEWEST_BLOCKS:
             row |= {"verdict": TOO_LITTLE_DATA, "note": f"needs {FEWEST_BLOCKS} or more blocks"}
         rows.append({"verdict": rule.verdict(low, high), "case": estimate.label} | row)

@@ -1,6 +1,7 @@
 """Whether the residuals look as the statistical models assume."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,11 +10,11 @@ from scipy.special import ndtri
 
 from sekf_transfer.analysis import style
 from sekf_transfer.analysis.experiment import Experiment
-from sekf_transfer.analysis.figures.axes import note
+from sekf_transfer.analysis.figures.axes import heading, note
 from sekf_transfer.analysis.outcomes import GLM_OUTCOMES, NOUNS, OUTCOMES, made_positive
 from sekf_transfer.data import Array
 
-_DOTS = {"marker": ".", "markersize": 2.5, "linestyle": "none", "rasterized": True}
+_DOTS: dict[str, Any] = {"marker": ".", "markersize": 2.5, "linestyle": "none", "rasterized": True}
 
 
 def model_diagnostics(experiments: Sequence[Experiment]) -> Figure:
@@ -25,7 +26,8 @@ def model_diagnostics(experiments: Sequence[Experiment]) -> Figure:
             _quantiles(axes, experiment.cube(outcome), style.RED, "As recorded")
             _quantiles(axes, experiment.log_cube(logged), style.SKY, "Logarithm")
             axes.set(
-                title=f"{experiment.title}\n{NOUNS[logged].capitalize()}", xlabel="Normal quantile"
+                title=f"{heading(experiment)}\n{NOUNS[logged].capitalize()}",
+                xlabel="Normal quantile",
             )
             _deviances(lower[column], made_positive(experiment, outcome)[0])
             lower[column].set_xlabel(f"{GLM_OUTCOMES[outcome]}, fitted")

@@ -52,8 +52,9 @@ def _histograms(axes: Axes, experiment: Experiment, column: str, edges: list[flo
             ax=axes,
         )
         axes.axvline(values.mean(), color=colour, linestyle="--", linewidth=0.8)
-        look = {"color": colour, "marker": MARKERS[str(init)], "capsize": 2}
-        axes.errorbar(values.mean(), 114 - 8 * index, xerr=np.nan_to_num(values.std()), **look)
+        above_bars, spread = 114 - 8 * index, np.nan_to_num(values.std())
+        marker = MARKERS[str(init)]
+        axes.errorbar(values.mean(), above_bars, xerr=spread, fmt=marker, color=colour, capsize=2)
 
 
 def convergence_time(experiments: Sequence[Experiment]) -> Figure:

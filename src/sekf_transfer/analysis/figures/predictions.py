@@ -1,6 +1,7 @@
 """Single predictions, from hard to easy."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -39,7 +40,7 @@ def predictions(showcase: Showcase) -> Figure:
         for axes, truth, prediction in zip(row, measured, predicted, strict=True):
             _compare(axes, time, truth, prediction, colour, names)
     for top, bottom, percentile in zip(grid[0], grid[-1], PERCENTILES, strict=True):
-        top.set_title(f"{percentile}th percentile\n{top.get_title('left')}")
+        top.set_title(f"{percentile}th percentile, {top.get_title('left')}", fontsize=7.5)
         bottom.set_xlabel("Time ahead [s]")
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return figure
@@ -62,11 +63,11 @@ def _quantities(model: Model, of_pairs: bool) -> tuple[list[str], str, Callable[
     """The curves' names, their axis label, and what turns outputs into [example, time, curve]."""
     units = {state.unit for state in model.states}
     unit = f" [{model.states[0].unit}]" if model.states[0].unit else ""
-    if of_pairs:
-        return ["Output"], f"Output{unit}", lambda outputs: outputs[..., None]
     names = [state.name for state in model.states]
+    if of_pairs:
+        return ["Output"], f"{names[0]} to {names[-1]}{unit}", lambda outputs: outputs[..., None]
     if len(units) == 1:
-        return names, f"State{unit}", np.asarray
+        return names, ", ".join(names[: len(_STATE_LOOKS)]) + unit, np.asarray
     return names, "Standardised state", model.state_scaling.standardise
 
 
@@ -74,7 +75,11 @@ def _compare(
     axes: Axes, time: Array, truth: Array, prediction: Array, colour: str, names: list[str]
 ) -> None:
     for index, (name, (line, marker)) in enumerate(zip(names, _STATE_LOOKS, strict=False)):
-        dots = {"markersize": 2.2, "markeredgewidth": 0.4, "fillstyle": "none" if index else "full"}
+        dots: dict[str, Any] = {
+            "markersize": 2.2,
+            "markeredgewidth": 0.4,
+            "fillstyle": "none" if index else "full",
+        }
         axes.plot(time, truth[:, index], marker, color=style.BLACK, label=f"{name}, target", **dots)
         axes.plot(time, prediction[:, index], line, color=colour, label=f"{name}, predicted")
     axes.set_title(f"RMSE {np.sqrt(np.nanmean((prediction - truth) ** 2)):.3g}", fontsize=7.5)
