@@ -5,7 +5,7 @@ import pytest
 
 from sekf_transfer.data import Batch
 from sekf_transfer.errors import InputError
-from sekf_transfer.models import MLP
+from sekf_transfer.models import MLP, NeuralODE
 from sekf_transfer.optim import SEKF
 
 
@@ -41,6 +41,20 @@ def test_the_full_filter_is_bayesian_linear_regression(size, dtype):
         information = information + weighted @ batch.targets.ravel()
     np.testing.assert_allclose(weights, np.linalg.solve(precision, information), atol=1e-4)
     np.testing.assert_allclose(dense(sekf.covariance), np.linalg.inv(precision), atol=2e-5)
+
+
+def test_float32_stays_accurate_over_a_thousand_collinear_outputs():
+    rng = np.random.default_rng(0)
+    network = NeuralODE(5, 3, (12, 12), dt=0.05)
+    start = network.initial_weights(rng)
+    inputs = rng.normal(size=(1, 5)), rng.normal(size=(1, 200, 3))
+    linear = network.linearize(start, inputs)
+    errors = rng.normal(0, 0.1, linear.outputs.shape).astype("f4")
+    h, weights = linear.jacobian().astype("f8"), start.copy()
+    expected = np.linalg.solve(h.T @ h + np.eye(len(start)), h.T @ errors.ravel())
+    batch = Batch(inputs, linear.outputs + errors, np.ones_like(errors))
+    SEKF(network, subset=1.0, p0=0.01, q=0, r=0.01).step(weights, batch)
+    assert np.linalg.norm(weights - start - expected) < 0.01 * np.linalg.norm(expected)
 
 
 def test_changing_subsets_follow_the_definition():

@@ -45,7 +45,7 @@ def kalman_update(block: Array, jacobian: Array, errors: Array, precisions: Arra
         precisions,
         np.empty((4, _GROUP, max(m, _GROUP)), dtype),
         np.zeros((2, _GROUP, _GROUP)),
-        np.empty((3, max(m, _GROUP)), dtype),
+        np.empty((2, _GROUP), dtype),
     )
     return shift[0] if factorised else None
 
@@ -62,14 +62,11 @@ def _update(
     vectors: Array,
 ) -> bool:
     m, margin = len(p), _ROUNDING * np.finfo(p.dtype).eps
-    before = vectors[0, :m]
     for start in range(0, len(errors), _GROUP):
         k = min(_GROUP, len(errors) - start)
         h, hp, s = matrices[0, :k, :m], matrices[1, :k, :m], matrices[2, :k, :k]
         h_transposed = as_matrix(matrices[3], 0, m, k)
-        innovation, whitened = vectors[1:2, :k], vectors[2:3, :k]
-        for j in range(m):
-            before[j] = p[j, j]
+        innovation, whitened = vectors[:1, :k], vectors[1:, :k]
 
         # In units of each measurement's noise, R = I.
         for i in range(k):
@@ -84,13 +81,13 @@ def _update(
             add_product(hp, h[:, row : row + _PANEL], p[row : row + _PANEL], 1)
         multiply(s, hp, h_transposed)
 
-        # Rounding must never make a measurement look more exact than it is: widen R to cover it.
+        # Widen R to cover the rounding in H P Hᵀ, or the update could take more than P holds.
         noise = factors[1, 0]
         for i in range(k):
             noise[i] = 1.0
         for j in range(m):
             for i in range(k):
-                noise[i] += margin * before[j] * h_transposed[j, i] ** 2
+                noise[i] += margin * p[j, j] * h_transposed[j, i] ** 2
         if not _invert_root(s, noise, factors):
             return False
 
@@ -100,9 +97,6 @@ def _update(
         add_product(shift, whitened, w, 1)
         for row in range(0, m, _PANEL):
             add_product(p[row : row + _PANEL], w[:, row : row + _PANEL].T, w, -1)
-        # Nor may it push an eigenvalue below zero: give back a sliver of what was taken.
-        for j in range(m):
-            p[j, j] += min(margin * before[j], (before[j] - p[j, j]) / 2)
     return True
 
 
