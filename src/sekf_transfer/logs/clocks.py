@@ -7,18 +7,14 @@ from typing import NamedTuple
 import pandas as pd
 
 from sekf_transfer.data import Array
-from sekf_transfer.logs.columns import key, require_column
-from sekf_transfer.logs.header import split_unit
+from sekf_transfer.logs.columns import require_column
+from sekf_transfer.logs.header import TIME_NAMES, key, split_unit
 from sekf_transfer.logs.numbers import is_number, to_numbers
 from sekf_transfer.logs.options import Options
-from sekf_transfer.logs.stamps import DAY, kind_of, stamp_reader
+from sekf_transfer.logs.stamps import DAY, AmbiguousStampError, kind_of, stamp_reader
 from sekf_transfer.logs.table import Table, quoted
-from sekf_transfer.logs.units import format_duration, seconds_in
+from sekf_transfer.logs.units import find_unit, format_duration, seconds_in
 
-_NAMES = {
-    *("t", "time", "times", "timestamp", "datetime", "clock", "epoch", "unixtime"),
-    *("elapsed", "elapsedtime", "timeelapsed", "zeit", "temps", "tiempo", "tempo", "tijd"),
-}
 _NAMED_BY_UNIT = {"seconds", "secs", "sec", "minutes", "hours", "days", "millis", "ms"}
 
 
@@ -77,9 +73,11 @@ def _is_clock(table: Table, position: int, kind: str | None) -> bool:
     stem = key(split_unit(column.name)[0])
     if stem == "date":  # 20250923 is not a number of seconds
         return _calendar_unit(stem, column_kind(table, position)[1]) is not None
-    if stem == "t" and column.unit and not seconds_in(column.unit):
+    if stem == "t" and find_unit(column.unit) and not seconds_in(column.unit):
         return False
-    return (kind == "number" or not table.examples[position]) and stem in _NAMES | _NAMED_BY_UNIT
+    return (
+        kind == "number" or not table.examples[position]
+    ) and stem in TIME_NAMES | _NAMED_BY_UNIT
 
 
 def _clock(table: Table, position: int, dates: list[int], options: Options) -> Clock:
@@ -102,15 +100,14 @@ def _counter(table: Table, position: int, example: str, options: Options) -> Clo
     name, stem = quoted(column.name), key(split_unit(column.name)[0])
     stated = seconds_in(column.unit or (stem if stem in _NAMED_BY_UNIT else ""))
     unit = options.time_unit or stated or _calendar_unit(stem, example)
-    if unit is None and column.unit:
-        raise table.error(
-            f"the unit {quoted(column.unit)} of {name} is not a known one; "
-            "give --time-unit, such as s, min or 0.1s"
-        )
     if stated and unit and unit != stated:
         table.note(f"{name} counts {format_duration(unit)}, as --time-unit says, not {column.unit}")
 
     def read(cells: pd.Series) -> Array:
+        if unit is None and column.unit:
+            raise AmbiguousStampError(
+                f"{quoted(column.unit)} is not a known unit; give --time-unit, such as min or 0.1s"
+            )
         certain = options.decimal is not None
         values, _ = to_numbers(
             cells, decimal=table.decimal, unit=column.unit or "s", certain=certain

@@ -1,16 +1,14 @@
 """Decide which of a table's columns holds each state and input, and in which unit."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from sekf_transfer.data import Column
-from sekf_transfer.logs.header import split_unit
-from sekf_transfer.logs.numbers import plain
+from sekf_transfer.logs.header import key, split_unit
 from sekf_transfer.logs.options import Options
 from sekf_transfer.logs.table import Table, quoted
-from sekf_transfer.logs.units import conversion, find_unit
+from sekf_transfer.logs.units import conversion, symbol
 
 Value = TypeVar("Value")
 
@@ -22,11 +20,6 @@ class Signal(NamedTuple):
     position: int | None
     scale: float = 1.0
     offset: float = 0.0
-
-
-def key(name: str) -> str:
-    """What remains of a name without letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", plain(name).casefold()) or name
 
 
 def find_column(table: Table, wanted: Column, option: str) -> int | None:
@@ -109,6 +102,7 @@ def match_signals(
     if missing:
         raise table.error(_explain_missing(table, missing, [*inputs, *states], inputs))
     _refuse_shared(table, signals)
+    _note_aliases(table, [signal for signal in signals if signal.column.name not in chosen])
     return signals
 
 
@@ -127,10 +121,7 @@ def _signal(table: Table, wanted: Column, position: int, *, chosen: bool) -> Sig
         )
     if factors != (1, 0):
         table.note(f"{mismatch}: {'converted' if factors else 'taken as it is'}")
-    elif not chosen and key(wanted.name) not in (key(found.name), key(split_unit(found.name)[0])):
-        table.note(f"{wanted.name} is read from {quoted(found.name)}")
-    known = find_unit(stated)
-    unit = wanted.unit or (known.symbol if known else stated)
+    unit = wanted.unit or symbol(stated)
     return Signal(replace(wanted, unit=unit), position, *(factors or (1, 0)))
 
 
@@ -150,6 +141,18 @@ def _explain_missing(
         remedy += ", or --encoding cp1252 if the names look wrong"
     names = ", ".join(column.name for column in missing)
     return f"no column for {names} among {table.list_columns()}; give {remedy}"
+
+
+def _note_aliases(table: Table, signals: Iterable[Signal]) -> None:
+    found = {
+        s.column.name: table.header[s.position].name for s in signals if s.position is not None
+    }
+    if pairs := [
+        f"{name} from {quoted(label)}"
+        for name, label in found.items()
+        if key(name) not in (key(label), key(split_unit(label)[0]))
+    ]:
+        table.note(f"read {', '.join(pairs)}")
 
 
 def _refuse_shared(table: Table, signals: Iterable[Signal]) -> None:

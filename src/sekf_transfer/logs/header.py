@@ -9,9 +9,13 @@ from typing import NamedTuple
 from sekf_transfer.data import Column
 from sekf_transfer.logs.numbers import is_nothing, is_number, plain
 from sekf_transfer.logs.stamps import kind_of
-from sekf_transfer.logs.units import find_unit
+from sekf_transfer.logs.units import find_unit, seconds_in
 
 SEPARATORS = "\t;|, "
+TIME_NAMES = {
+    *("t", "time", "times", "timestamp", "datetime", "clock", "epoch", "unixtime"),
+    *("elapsed", "elapsedtime", "timeelapsed", "zeit", "temps", "tiempo", "tempo", "tijd"),
+}
 _BRACKETED = re.compile(r"(.*?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\]|\{([^{}]*)\})")
 _SUFFIXED = re.compile(r"(.+?)(?: in |[\s_/,]+|(?=[°%]))((?:deg\w* |°)?[^\s_/,]+)")
 
@@ -33,14 +37,30 @@ class Head(NamedTuple):
     rows: list[Cells]
 
 
+def key(name: str) -> str:
+    """What remains of a name without letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", plain(name).casefold()) or name
+
+
 def split_unit(label: str) -> tuple[str, str]:
     """`T1 (K)`, `T1 [K]`, `T1/K` and `T1_K` give (T1, K). Only brackets take any unit."""
     label = plain(label)
+    if len(label) > 200:
+        return label, ""
     if (match := _BRACKETED.fullmatch(label)) and match[1]:
         return match[1], (match[2] or match[3] or match[4] or "").strip()
-    if (match := _SUFFIXED.fullmatch(label)) and find_unit(match[2]):
+    if (match := _SUFFIXED.fullmatch(label)) and _is_unit_of(match[1], match[2]):
         return match[1], match[2]
     return label, ""
+
+
+def _is_unit_of(stem: str, suffix: str) -> bool:
+    """Whether a name ends in a unit, unlike T_min, or the coolant's T_c and the feed's T_f."""
+    if seconds_in(suffix):
+        return key(stem) in TIME_NAMES and stem != "T"
+    if len(suffix) == 1 and suffix.islower() and not re.match(r"(?i)te?mp|tc?\d", stem):
+        return False
+    return find_unit(suffix) is not None
 
 
 def find_head(lines: Sequence[str]) -> Head | None:
@@ -100,7 +120,8 @@ def _count_filled(row: Cells) -> int:
 
 def _evidence(grid: list[Cells], separator: str) -> float:
     """How many digits end up in cells that are values. Spaces also occur inside cells."""
-    cells = (cell for row in grid[-20:] for cell in row if _is_value(cell))
+    rows = (row for row in grid[-20:] if len(row) > 1 or separator == ",")
+    cells = (cell for row in rows for cell in row if _is_value(cell))
     return sum(map(str.isdigit, "".join(cells))) * (0.8 if separator == " " else 1)
 
 

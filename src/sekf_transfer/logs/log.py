@@ -44,7 +44,8 @@ class Log:
         states, inputs: the columns of the runs' arrays.
         period: seconds between samples.
         notes: what was assumed, resampled or left out, for the user to see.
-        origins: where it came from, so that it can be read again for another model.
+        origins: where it came from, so that it can be read again for another model. A log made
+            by `dataclasses.replace` has none, and stands for its own runs alone.
     """
 
     name: str
@@ -53,7 +54,7 @@ class Log:
     inputs: tuple[Column, ...]
     period: float
     notes: list[str] = field(default_factory=list)
-    origins: tuple[Origin, ...] = field(default=(), repr=False)
+    origins: tuple[Origin, ...] = field(default=(), repr=False, init=False)
 
     @property
     def n_samples(self) -> int:
@@ -77,13 +78,20 @@ class Log:
 LogSource: TypeAlias = TableSource | Log | Sequence[TableSource | Log]
 
 
+def _with_units(log: Log) -> pd.DataFrame:
+    columns = (*log.states, *log.inputs)
+    names = [f"{column.name} ({column.unit})" if column.unit else column.name for column in columns]
+    return log.to_frame().set_axis(["run", "time (s)", *names], axis=1)
+
+
 def origins_of(source: LogSource, options: Mapping[str, Any]) -> list[Origin]:
     """Every table in `source`. A Log keeps its own options, except where new ones are given."""
     checked(options)
     origins = []
-    for part in source if isinstance(source, list | tuple) else [source]:
+    parts: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
+    for part in parts:
         if isinstance(part, Log):
-            earlier = part.origins or [Origin(part.to_frame(), {})]
+            earlier = part.origins or [Origin(_with_units(part), {})]
             origins += [Origin(old.source, {**old.options, **given(options)}) for old in earlier]
         else:
             origins.append(Origin(part, given(options)))

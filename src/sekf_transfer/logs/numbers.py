@@ -65,8 +65,8 @@ def to_numbers(
     if pd.api.types.is_numeric_dtype(cells):
         values = cells.to_numpy(np.float64, na_value=np.nan)
         return np.where(np.isfinite(values), values, np.nan), np.zeros(len(cells), bool)
-    codes, distinct = pd.factorize(cells)
-    distinct = distinct.tolist()
+    codes, uniques = pd.factorize(cells)
+    distinct = uniques.tolist()
     texts = [cell for cell in distinct if isinstance(cell, str)]
     if not certain and (decimal == "," or "," in "".join(texts)):
         decimal = decimal_mark(texts) or decimal

@@ -6,8 +6,6 @@ from sekf_transfer.data import Array, Scaling
 from sekf_transfer.errors import InputError
 from sekf_transfer.logs.log import Log
 
-MARGIN = 0.15  # of the source's span on each side: another unit runs a little colder or hotter
-
 
 def check_range(
     log: Log, state_scaling: Scaling, input_scaling: Scaling, *, allow_outside_range: bool = False
@@ -17,13 +15,12 @@ def check_range(
     for kind, scaling in (("states", state_scaling), ("inputs", input_scaling)):
         for at, column in enumerate(getattr(log, kind)):
             values = np.concatenate([getattr(run, kind)[:, at] for run in log.runs])
-            low, high = scaling.low[at], scaling.high[at]
-            share = _share_outside(values[~np.isnan(values)], low, high)
-            if share > 0.5:
+            values = values[~np.isnan(values)]
+            if len(values) and (doubt := _doubt(values, scaling, at, is_state=kind == "states")):
+                known = f"{scaling.low[at]:.4g} to {scaling.high[at]:.4g} {column.unit}".rstrip()
                 findings.append(
-                    f"{log.name}: {column.name} runs from {np.nanmin(values):.4g} to "
-                    f"{np.nanmax(values):.4g}, and {share:.0%} of it is well outside the model's "
-                    f"{low:.4g} to {high:.4g} {column.unit}".rstrip()
+                    f"{log.name}: {column.name} runs from {values.min():.4g} to "
+                    f"{values.max():.4g}, {doubt} the model's range of {known}"
                 )
     if findings and not allow_outside_range:
         raise InputError(
@@ -32,6 +29,19 @@ def check_range(
     return findings
 
 
-def _share_outside(values: Array, low: float, high: float) -> float:
-    margin = MARGIN * (high - low or abs(high))
-    return float(np.mean((values < low - margin) | (values > high + margin)))
+def _doubt(values: Array, scaling: Scaling, at: int, *, is_state: bool) -> str | None:
+    """Why a column is not what the model takes it for, if it seems so.
+
+    Another unit may well run hotter or colder than the source did, so lying outside is not
+    enough. It must be far outside, or never where the source usually was, or jump there.
+    """
+    low, high = scaling.low[at], scaling.high[at]
+    span = high - low or abs(high) or 1.0
+    beyond = np.maximum(low - values, values - high) / span
+    usual = np.abs(values - scaling.mean[at]) < 2 * scaling.scale[at]
+    if np.mean(beyond > 0.5) > 0.5 or (np.mean(beyond > 0.02) > 0.5 and usual.mean() < 0.01):
+        return "mostly outside"
+    moves = np.abs(np.diff(values)) / span
+    if is_state and np.mean(beyond > 0.2) > 0.2 and moves[moves > 0.1].sum() > moves.sum() / 2:
+        return "and jumps like an input to values outside"
+    return None

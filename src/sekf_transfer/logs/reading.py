@@ -9,10 +9,10 @@ from sekf_transfer.data import Array, Column, Run
 from sekf_transfer.errors import InputError
 from sekf_transfer.logs.columns import by_name
 from sekf_transfer.logs.log import Log, LogSource, Origin, Signals, origins_of
-from sekf_transfer.logs.options import LogOptions, checked, finite_values, listed
+from sekf_transfer.logs.options import LogOptions, checked, finite_values, given, listed
 from sekf_transfer.logs.rows import RowReader
 from sekf_transfer.logs.runs import measured_runs, planned_runs
-from sekf_transfer.logs.sources import open_table
+from sekf_transfer.logs.sources import is_pipe, open_table
 from sekf_transfer.logs.table import counted, quoted
 from sekf_transfer.logs.timeline import (
     JITTER,
@@ -59,8 +59,11 @@ def read_log(
     """
     if model is not None and (states is not None or inputs is not None):
         raise TypeError("give a model, or states and inputs, but not both")
-    if isinstance(source, Log) and model is None and states is None and inputs is None:
-        states, inputs = source.states, source.inputs
+    if isinstance(source, Log) and states is None and inputs is None:
+        if not given(options) and (model is None or _fits(source, model)):
+            return source
+        if model is None:
+            states, inputs = source.states, source.inputs
     wanted = (
         _columns(model.states if model else states),
         _columns(model.inputs if model else inputs),
@@ -113,6 +116,11 @@ def read_plan(
     return _join(parts, origins, period, notes, lambda part: planned_runs(*part, period, first))
 
 
+def _fits(log: Log, model: Signals) -> bool:
+    wanted = tuple(model.states), tuple(model.inputs), model.period
+    return (log.states, log.inputs, log.period) == wanted
+
+
 def _columns(names: Sequence[str | Column] | None) -> tuple[Column, ...]:
     names = listed(() if names is None else names)
     return tuple(name if isinstance(name, Column) else Column(str(name)) for name in names)
@@ -132,7 +140,7 @@ def _read_part(
         optional = [state.name for state in states or ()] if plan and table.named else []
         reader = RowReader(table, states, inputs, options, optional)
         timeline = read_timeline(reader, period=options.period)
-    empty = np.isnan(timeline.values).mean(axis=0)
+    empty = np.array([np.isnan(column).mean() for column in timeline.values.T])
     if states is None:
         timeline = _without_sparse_states(reader, timeline, empty < 0.5)
     for signal, share in zip(reader.signals, empty, strict=False):
@@ -214,7 +222,10 @@ def _join(
     name = parts[0].reader.table.name + (f" and {len(parts) - 1} more" if len(parts) > 1 else "")
     if not runs:
         raise InputError(f"{name}: {_why_no_run(parts, period)}")
-    return Log(name, runs, *parts[0].columns(), period, notes, tuple(origins))
+    log = Log(name, runs, *parts[0].columns(), period, notes)
+    if not any(is_pipe(origin.source) for origin in origins):
+        object.__setattr__(log, "origins", tuple(origins))
+    return log
 
 
 def _why_no_run(parts: Sequence[_Part], period: float) -> str:

@@ -9,13 +9,13 @@ import pandas as pd
 
 from sekf_transfer.data import Array, Column
 from sekf_transfer.logs.clocks import Clock, column_kind, find_clocks
-from sekf_transfer.logs.columns import Signal, key, match_signals, require_column
-from sekf_transfer.logs.header import split_unit
+from sekf_transfer.logs.columns import Signal, match_signals, require_column
+from sekf_transfer.logs.header import key, split_unit
 from sekf_transfer.logs.numbers import AmbiguousNumberError, to_numbers
 from sekf_transfer.logs.options import Options
 from sekf_transfer.logs.stamps import AmbiguousStampError
 from sekf_transfer.logs.table import Table, quoted
-from sekf_transfer.logs.units import find_unit
+from sekf_transfer.logs.units import symbol
 
 
 class Rows(NamedTuple):
@@ -58,7 +58,8 @@ class RowReader:
         self.clocks = find_clocks(table, options, taken | {self.run_position})
         self.positions = taken | {self.run_position}
         self.positions |= {at for clock in self.clocks for at in clock.positions}
-        if states is None:
+        self.unasked = states is None
+        if self.unasked:
             self.signals = self._numeric_columns() + self.signals
         self.n_states = len(self.signals) - len(inputs)
         self._label = np.uint64(0)
@@ -76,8 +77,7 @@ class RowReader:
             numeric = column_kind(self.table, at)[0] == "number" or not self.table.examples[at]
             if numeric and at not in self.positions:
                 name = stems[at] if stems.count(stems[at]) == 1 else column.name
-                unit = known.symbol if (known := find_unit(column.unit)) else column.unit
-                signals.append(Signal(Column(name, unit), at))
+                signals.append(Signal(Column(name, symbol(column.unit)), at))
                 self.positions.add(at)
         return signals
 
@@ -115,7 +115,12 @@ class RowReader:
         for position in clock.positions[1:]:
             column = column.astype("string") + " " + cells[position].astype("string")
         with self._explained(column, clock.name):
-            return clock.read(column)
+            try:
+                return clock.read(column)
+            except AmbiguousStampError:
+                if clock is self.clocks[0]:
+                    raise
+                return np.full(len(cells), np.nan)  # There is a better clock.
 
     def _values(self, cells: pd.DataFrame, signal: Signal) -> Array:
         if signal.position is None:

@@ -1,6 +1,7 @@
 """Cut a timeline at its restarts and gaps, and resample each piece into a run."""
 
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -21,7 +22,7 @@ def measured_runs(reader: RowReader, timeline: Timeline, period: float) -> list[
     pause = longest_pause(timeline.step, period)
     logged = [signal.position is not None for signal in reader.signals]
     present = ~np.isnan(timeline.values)
-    measured, filled = present[:, :n_states].any(axis=1), present[:, logged].any(axis=1)
+    measured, filled = _any(present[:, :n_states]), _any(present[:, logged])
     wanted = between(timeline, reader.options.start, reader.options.stop, period)
     known = _hold_inputs(reader, timeline, pause)
     runs, used = [], 0
@@ -32,7 +33,7 @@ def measured_runs(reader: RowReader, timeline: Timeline, period: float) -> list[
             run = _trimmed(_resample(reader, timeline, rows, period))
             if len(run) > 1:
                 runs.append(run)
-                used += np.count_nonzero(timeline.time[rows] > run.time[0] - period / 2)
+                used += int(np.count_nonzero(timeline.time[rows] > run.time[0] - period / 2))
     note_cuts(reader, timeline, pieces)
     if (lost := np.count_nonzero(wanted) - used) and runs:
         table.note(
@@ -51,8 +52,8 @@ def planned_runs(
     """
     known = _hold_inputs(reader, timeline, np.inf)
     others = [at for at in range(reader.n_states) if at not in initial]
-    can_start = ~np.isnan(timeline.values[:, others]).any(axis=1)
-    measured = ~np.isnan(timeline.values[:, : reader.n_states]).any(axis=1)
+    can_start = ~_any(np.isnan(timeline.values[:, others]))
+    measured = ~_any(np.isnan(timeline.values[:, : reader.n_states]))
     # A pause is a gap in a log, where the state is measured again after it, but not in a plan.
     pause = np.where(
         measured & (measured.mean() > 0.5), longest_pause(timeline.step, period), np.inf
@@ -72,6 +73,11 @@ def planned_runs(
     if lost := np.count_nonzero(usable | ~known) - used:
         reader.table.note(f"{counted(lost, 'row')} left out: without inputs or a first state")
     return [run for run in runs if len(run) > 1]
+
+
+def _any(flags: Array) -> Array:
+    """flags.any(axis=1), which numpy is many times slower at for a few columns."""
+    return reduce(np.logical_or, flags.T, np.zeros(len(flags), bool))
 
 
 def between(timeline: Timeline, start: float, stop: float, period: float) -> Array:

@@ -44,7 +44,14 @@ class Sampler:
 
     def __init__(self, period: float, n_states: int) -> None:
         self.period, self.n_states = period, n_states
-        self.running, self.latest = False, -math.inf
+        self.running = False
+        self.origin, self.count = 0.0, 0  # the next sample is `count` periods after `origin`
+        self.latest = self.previous = -math.inf  # the times of the last sample and the last row
+        self.readings: list[deque[tuple[float, float]]] = []  # (time, value), for each state
+        self.inputs: list[float] = []  # in force now
+        self.first: list[float] = []  # in force at the last sample
+        self.excess: list[float] = []  # the integral of their difference, up to `since`
+        self.since = 0.0
 
     def push(self, row: Row) -> Iterator[Sample]:
         """The samples that are due once `row` has arrived."""
@@ -118,6 +125,6 @@ class Sampler:
                 return fresh[0][1]
             fresh = last_two
         x, y = (np.array(fresh) - (time, fresh[-1][1])).T
-        value, variance = line_at_zero(np.float64(len(x)), x.sum(), x @ x, y.sum(), x @ y)
+        value, variance = line_at_zero(*np.array([len(x), x.sum(), x @ x, y.sum(), x @ y]))
         # Extrapolating by a whole step multiplies a reading's variance by 5.
         return fresh[-1][1] + float(value) if variance <= 6 else math.nan

@@ -43,6 +43,13 @@ def open_table(source: TableSource, options: Options, *, stream: bool = False) -
         yield table
 
 
+def is_pipe(source: TableSource) -> bool:
+    """Whether a source can be read only once."""
+    if isinstance(source, str | os.PathLike):
+        return not Path(source).is_file()
+    return not isinstance(source, pd.DataFrame)
+
+
 def _file_table(name: str, file: IO[bytes], options: Options, size: int) -> Table:
     return text_table(name, whole_lines(name, file, options.encoding, size), options)
 

@@ -91,7 +91,7 @@ def _fields(cells: pd.Series) -> tuple[pd.Series, Array]:
 
 
 class _Times:
-    """Times without a date, which start again from zero at midnight."""
+    """Times without a date, which start again from zero at midnight, or on the hour."""
 
     def __init__(self, example: str, unit: float | None) -> None:
         time = re.match(_TIME, example)
@@ -101,7 +101,7 @@ class _Times:
 
     def __call__(self, cells: pd.Series) -> Array:
         if pd.api.types.is_timedelta64_dtype(cells):
-            return (cells / pd.Timedelta(seconds=1)).to_numpy(np.float64)
+            return cells.to_numpy() / np.timedelta64(1, "s")
         if self.unit not in (1, 60):
             raise AmbiguousStampError(
                 f"{self.example!r} may be hours:minutes or minutes:seconds; "
@@ -112,9 +112,10 @@ class _Times:
         known = np.flatnonzero(np.isfinite(seconds))
         if len(known):
             series = np.r_[self.previous, seconds[known]]
-            turns = self.turns + np.cumsum((np.diff(series) < -DAY / 2) & (series[:-1] < DAY))
+            turn = DAY if self.unit == 60 else 60 * 3600  # minutes were read as hours
+            turns = self.turns + np.cumsum((np.diff(series) < -turn / 2) & (series[:-1] < turn))
             self.previous, self.turns = series[-1], turns[-1]
-            seconds[known] += DAY * turns
+            seconds[known] += turn * turns
         return seconds * self.unit / 60
 
 
@@ -137,7 +138,7 @@ class _Stamps:
         midnights = [{order: _midnight(date, order) for order in self.orders} for date in dates]
         for readings in midnights:
             self.orders = [o for o in self.orders if np.isfinite(readings[o])] or self.orders
-        days = [self._since_first(date, timed=bool(seconds.any())) for date in dates]
+        days = [self._since_first(date, timed=bool(timed.any())) for date in dates]
         return np.array([*days, np.nan])[codes] + seconds
 
     def _since_first(self, date: str, *, timed: bool) -> float:

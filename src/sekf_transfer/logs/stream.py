@@ -133,7 +133,7 @@ def _each_row(reader: RowReader) -> Iterator[tuple[int, list[float], int, list[f
         raise no_clock(table)
     count, told = 0, 0
     for block in reader:
-        if not reader.clocks:
+        if period and not reader.clocks:
             block = block._replace(clocks=(count + np.arange(len(block.numbers)))[:, None] * period)
             count += len(block.numbers)
         for row in zip(*(field.tolist() for field in block), strict=True):

@@ -64,8 +64,8 @@ def text_table(name: str, pieces: Iterator[str], options: Options) -> Table:
 
 def _decimal(cells: list[str], separator: str) -> str | None:
     """The mark that the cells prove, or else the comma that semicolons make room for."""
-    points = any(is_number(cell) and "." in cell for cell in cells)
-    return decimal_mark(cells) or ("," if separator == ";" and not points else None)
+    marks = set("".join(filter(is_number, cells))) & {".", ","}
+    return decimal_mark(cells) or ("," if separator == ";" and marks == {","} else None)
 
 
 def _width(head: Head) -> int:
@@ -146,7 +146,8 @@ def _parse(
     )
     cells.columns = cells.columns.astype(int)
     cells.index = pd.RangeIndex(line, line + len(cells))
-    spilled = cells.pop(width).notna().to_numpy()
+    spilled = cells[width].notna().to_numpy()
+    del cells[width]
     table.record(TOO_WIDE, cells.index[spilled].to_numpy())
     dropped = spilled | _blank(cells, text, separator)
     return cells[~dropped] if dropped.any() else cells
@@ -154,7 +155,7 @@ def _parse(
 
 def _blank(cells: pd.DataFrame, text: str, separator: str) -> Array:
     """Which rows have no text at all. A row of NaN is not blank: it takes up a sample."""
-    blank = cells.isna().to_numpy().all(axis=1)
+    blank = np.asarray(cells.isna().to_numpy().all(axis=1))
     if blank.any() and len(lines := text.removesuffix("\n").split("\n")) == len(cells):
         for at in np.flatnonzero(blank):
             blank[at] = not lines[at].strip(f'{separator}" \t')

@@ -97,7 +97,7 @@ def read_timeline(reader: RowReader, *, period: float | None) -> Timeline:
         main = _main_clock(reader, rows)
         clock, rows = reader.clocks[main], _in_order(table, rows, main)
         seconds = rows.clocks[:, main]
-    _report_faults(table, total)
+    _report_faults(reader, total)
     steps = np.diff(seconds)
     restarts = (steps < 0) | (rows.labels[1:] != rows.labels[:-1])
     for other, times in zip(reader.clocks, rows.clocks.T, strict=True):
@@ -138,7 +138,7 @@ def _gather(reader: RowReader) -> Rows:
             whole.resize((total, *whole.shape[1:]), refcheck=False)
             whole[total - len(part) :] = part
     if rows is None:
-        _report_faults(reader.table, 0)
+        _report_faults(reader, 0)
         raise reader.table.error("has no complete row")
     return rows
 
@@ -198,10 +198,12 @@ def _in_order(table: Table, rows: Rows, main: int) -> Rows:
     return rows
 
 
-def _report_faults(table: Table, total: int) -> None:
+def _report_faults(reader: RowReader, total: int) -> None:
     """A little damage is left out. Much of it means that the file was misunderstood."""
+    table = reader.table
     for what, fault in table.faults.items():
         found = f"{counted(fault.count, 'row')} {what} (first at {fault.first})"
-        if fault.count > max(3, 0.2 * total) or not total:
+        harmless = reader.unasked and fate(what) != "left out"
+        if not (total and (harmless or fault.count <= max(3, 0.2 * total))):
             raise table.error(f"{found}; correct or empty those cells")
         table.note(f"{found}: {fate(what)}")

@@ -50,6 +50,11 @@ def find_unit(text: str) -> Unit | None:
     return _UNITS.get(_DEGREES.sub("", word))
 
 
+def symbol(unit: str) -> str:
+    """The usual spelling of a unit, if there is one."""
+    return found.symbol if (found := find_unit(unit)) else unit
+
+
 def conversion(stated: str, wanted: str) -> tuple[float, float] | None:
     """(a, b) such that `a * value + b` is in the wanted unit, or None if that is not known."""
     if not stated or not wanted or stated.split() == wanted.split():
