@@ -1,4 +1,4 @@
-"""Transfer learning for dynamical systems: `snakemake --cores 2 all` runs the whole study."""
+# Transfer learning for dynamical systems: `snakemake --cores 2 all` runs the whole study.
 
 from pathlib import Path
 

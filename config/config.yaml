@@ -31,7 +31,7 @@ search:
     max_epochs: 100
     batches_per_epoch: 50
   adam:
-    patience: 20
+    patience: 30
     space:
       learning_rate: { low: 1.0e-6, high: 1.0e-1, log: true }
       batch_size: { low: 1, high: 8000, log: true } # capped at the training set
@@ -43,7 +43,7 @@ search:
     retrain:
       first: { learning_rate: 1.0e-2, batch_size: 64 }
   lbfgs:
-    patience: 10
+    patience: 20
     space:
       learning_rate: { low: 1.0e-6, high: 1.0, log: true }
       batch_size: { low: 1, high: 8000, log: true }
@@ -51,7 +51,7 @@ search:
       lr_factor: { low: 0.1, high: 0.9 }
     first: { learning_rate: 1.0, batch_size: 256 }
   sekf:
-    patience: 3
+    patience: 8
     space:
       batch_size: [1, 2, 4, 8]
       p0: [0.01, 1.0, 10.0, 100.0]
@@ -62,6 +62,27 @@ search:
       space: { subset: [0.05, 0.1, 0.25] }
     retrain:
       space: { subset: [0.1, 0.25, 0.5] }
+
+# Over the above, for every system but the spring: there an example is a whole window of a run.
+runs:
+  source_search:
+    configurations: 32
+    max_epochs: 400
+    batches_per_epoch: 50
+    patience: 60
+    first: { batch_size: 32, lr_patience: 10 }
+  search:
+    adam:
+      space: { batch_size: { low: 1, high: 20, log: true } }
+      first: { batch_size: 8 }
+    lbfgs:
+      space: { batch_size: { low: 1, high: 20, log: true } }
+      first: { batch_size: 20 }
+    sekf:
+      space: # the paper's values, and smaller ones, since its larger ones diverge on an ODE
+        p0: [1.0e-6, 1.0e-4, 0.01, 1.0, 10.0, 100.0]
+        q: [1.0e-10, 1.0e-8, 1.0e-6, 1.0e-4, 1.0e-2, 1.0e-1]
+      first: { batch_size: 1, p0: 0.01, q: 1.0e-6 }
 
 system:
   spring:
@@ -91,14 +112,7 @@ system:
     label: TCLab
     simulator: sekf_transfer.systems.tclab:TCLAB
     horizon: 60
-    source:
-      samples: 3153600 # a year at 10 s
-      search:
-        configurations: 32
-        max_epochs: 400
-        batches_per_epoch: 50
-        patience: 60
-        first: { batch_size: 32, lr_patience: 10 }
+    source: { samples: 3153600 } # a year at 10 s
     targets: [emulated]
     target:
       emulated: # a week: five days as replicates, and two to test on
@@ -110,31 +124,12 @@ system:
     replicates: 5
     pool: 8640
     test: 17280
-    search: &windows # an example is a window of 60 steps here
-      adam:
-        space: { batch_size: { low: 1, high: 20, log: true } }
-        first: { batch_size: 8 }
-      lbfgs:
-        space: { batch_size: { low: 1, high: 20, log: true } }
-        first: { batch_size: 20 }
-      sekf:
-        space:
-          p0: [1.0e-6, 1.0e-4, 0.01, 1.0, 10.0, 100.0]
-          q: [1.0e-10, 1.0e-8, 1.0e-6, 1.0e-4, 1.0e-2, 1.0e-1]
-        first: { batch_size: 1, p0: 0.01, q: 1.0e-6 }
 
   cstr: # the reactor that the paper's abstract names; not part of its 2,550 trials
     label: Stirred-tank reactor
     simulator: sekf_transfer.systems.cstr:CSTR
     horizon: 60
-    source:
-      samples: 100000
-      search:
-        configurations: 16
-        max_epochs: 200
-        batches_per_epoch: 50
-        patience: 40
-        first: { batch_size: 32, lr_patience: 10 }
+    source: { samples: 100000 }
     targets: [V12]
     target:
       V12: { parameters: { V: 12.0 } }
@@ -143,4 +138,3 @@ system:
     replicates: 5
     pool: 1000
     test: 5000
-    search: *windows

@@ -2,9 +2,12 @@
 study: quick
 
 source_search: { configurations: 4, max_epochs: 200 }
+runs:
+  source_search: { configurations: 1, max_epochs: 80 }
 
 search:
   all: { configurations: 4, max_epochs: 20 }
+  sekf: { patience: 3 }
 
 system:
   spring:
@@ -14,9 +17,7 @@ system:
     replicates: 2
     test: 2000
   tclab:
-    source:
-      samples: 120960 # two weeks
-      search: { configurations: 1, max_epochs: 80 }
+    source: { samples: 120960 } # two weeks
     sizes: [0.5, 4]
     replicates: 2
     test: 2160

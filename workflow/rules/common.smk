@@ -1,8 +1,7 @@
-"""The validated study, and what each job gets from it: its files, its code and its settings.
-
-A job is given only the settings and source files that it uses, since Snakemake repeats a job
-when either changes.
-"""
+# The validated study, and what each job gets from it: its files, its code and its settings.
+#
+# A job is given only the settings and source files that it uses, since Snakemake repeats a job
+# when either changes.
 
 import json
 import os
@@ -26,7 +25,9 @@ OUT = Layout(Path("results", STUDY.study))
 LOG_READER = ("logs", "study.recordings")
 
 # `python` is Snakemake's own, activated or not, unless a rule's conda environment comes first.
-os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+os.environ.update(
+    PATH=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+)
 
 
 wildcard_constraints:
@@ -100,13 +101,20 @@ def record_target_inputs(wildcards):
             "code": code("steps.record_target"),
         }
     own = code("steps.record_target", without=LOG_READER)
-    return {"logs": [], "source": [], "code": own + imported_code(target.emulator.function)}
+    return {
+        "logs": [],
+        "source": [],
+        "code": own + imported_code(target.emulator.function),
+    }
 
 
 def replicate_data_inputs(wildcards):
     system, target = wildcards.system, wildcards.target
     if STUDY.system[system].origin(target) == "simulated":
-        return {"recording": [], "code": code("steps.replicate_data") + plant_code(system)}
+        return {
+            "recording": [],
+            "code": code("steps.replicate_data") + plant_code(system),
+        }
     own = code("steps.replicate_data", without=("study.plants",))
     return {"recording": OUT.recording(system, target), "code": own}
 
@@ -117,6 +125,8 @@ def score_inputs(wildcards):
     return {
         "pools": [OUT.pool(system, target, replicate) for replicate in replicates],
         "tests": [OUT.test(system, target, replicate) for replicate in replicates],
-        "trials": [OUT.trial(trial) for trial in STUDY.trials(system=system, target=target)],
+        "trials": [
+            OUT.trial(trial) for trial in STUDY.trials(system=system, target=target)
+        ],
         "code": network_code("steps.score", system),
     }

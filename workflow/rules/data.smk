@@ -1,4 +1,4 @@
-"""Data for sources and targets: simulated, emulated or read from logs."""
+# Data for sources and targets: simulated, emulated or read from logs.
 
 
 rule download:

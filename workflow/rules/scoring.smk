@@ -1,4 +1,4 @@
-"""From the trials' weights to trials.csv."""
+# From the trials' weights to trials.csv.
 
 
 rule score:

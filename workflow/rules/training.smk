@@ -1,4 +1,4 @@
-"""Source models, and the trials that adapt them."""
+# Source models, and the trials that adapt them.
 
 
 rule compile_kernels:
@@ -21,7 +21,9 @@ rule train_source:
         train=OUT.source_data(part="train"),
         validation=OUT.source_data(part="validation"),
         kernels=ancient(OUT.kernels),
-        code=lambda wildcards: network_code("steps.train_source", wildcards.system, "adam"),
+        code=lambda wildcards: network_code(
+            "steps.train_source", wildcards.system, "adam"
+        ),
     output:
         OUT.source(),
     log:
@@ -42,7 +44,9 @@ rule adapt:
         source=OUT.source(),
         pool=OUT.pool(),
         kernels=ancient(OUT.kernels),
-        code=lambda wildcards: network_code("steps.adapt", wildcards.system, wildcards.optimizer),
+        code=lambda wildcards: network_code(
+            "steps.adapt", wildcards.system, wildcards.optimizer
+        ),
     output:
         OUT.trial(),
     log:

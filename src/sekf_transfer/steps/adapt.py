@@ -28,8 +28,9 @@ def main(source: Path, pool: Path, out: Path, settings: Settings) -> None:
         rng = generator(seed, "start", trial.system, trial.target, trial.size, trial.replicate)
         start = model.network.initial_weights(rng)
     plan = settings["search"]
-    if variance := settings.get("noise_variance"):
-        plan["space"]["r"] = float(np.mean(variance / model.state_scaling.scale**2))
+    if variance := settings["noise_variance"]:
+        standardised = float(np.mean(variance / model.state_scaling.scale**2))
+        plan["space"]["r"] = plan["first"]["r"] = standardised
     rng = generator(seed, "search", *trial)
     result = search(model.network, start.copy(), train, validation, Search(**plan), rng=rng)
     record = {

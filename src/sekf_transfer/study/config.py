@@ -1,5 +1,6 @@
 """The validated config, and the design that it expands to."""
 
+import difflib
 import json
 from collections.abc import Mapping
 from itertools import product
@@ -25,6 +26,13 @@ from sekf_transfer.study.schema import (
 from sekf_transfer.study.system import System
 
 
+class RunDefaults(Section):
+    """Search settings for every system whose examples are windows of runs."""
+
+    source_search: SearchLayer = SearchLayer()
+    search: Searches = Searches()
+
+
 class Study(Section):
     """docs/configuration.md describes every key."""
 
@@ -36,7 +44,20 @@ class Study(Section):
     validation_fraction: Annotated[Fraction, Field(lt=1)]
     source_search: SearchLayer
     search: Searches
+    runs: RunDefaults
     system: dict[Name, System]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_system_names(cls, given: Any) -> Any:
+        """An overlay's misspelt system would otherwise be reported as a new, incomplete one."""
+        entries = given.get("system") if isinstance(given, dict) else None
+        if isinstance(entries, dict):
+            whole = [name for name, e in entries.items() if isinstance(e, dict) and "source" in e]
+            for name in entries.keys() - whole:
+                if difflib.get_close_matches(str(name), map(str, whole)):
+                    raise ValueError(f"system: {unknown(name, map(str, whole), 'system')}")
+        return given
 
     @model_validator(mode="after")
     def _check_levels(self) -> Self:
@@ -55,8 +76,8 @@ class Study(Section):
     def logs(self, system: str) -> list[LogEntry]:
         """Those of a system's source and of its selected targets."""
         entry = self.system[system]
-        owners = entry.source, *(entry.target[name] for name in entry.targets)
-        return [owner.log for owner in owners if owner.log]
+        logs = entry.source.log, *(entry.target[name].log for name in entry.targets)
+        return [log for log in logs if log]
 
     def trials(self, *, system: str | None = None, target: str | None = None) -> list[Trial]:
         """The design's trials in the config's order, or those of one system or target."""
@@ -73,13 +94,16 @@ class Study(Section):
         ]
 
     def plan(self, system: str, optimizer: str, init: str) -> dict[str, Any]:
-        """A trial's search: the study's settings, and the system's over them."""
-        general, own = self.search, self.system[system].search
-        layers = general.layers(optimizer, init) + own.layers(optimizer, init)
+        """A trial's search: the study's settings, then those for runs, then the system's."""
+        entry = self.system[system]
+        blocks = self.search, Searches() if entry.of_pairs else self.runs.search, entry.search
+        layers = [layer for block in blocks for layer in block.layers(optimizer, init)]
         return merge_layers(optimizer, layers)
 
     def source_plan(self, system: str) -> dict[str, Any]:
-        return merge_layers("adam", [self.source_search, self.system[system].source.search])
+        entry = self.system[system]
+        for_runs = SearchLayer() if entry.of_pairs else self.runs.source_search
+        return merge_layers("adam", [self.source_search, for_runs, entry.source.search])
 
 
 def load_study(config: Mapping[str, Any] | StrPath) -> Study:
@@ -99,6 +123,8 @@ def _first_problem(error: ValidationError) -> str:
         reason = str(problem["ctx"]["error"])
     elif problem["type"] == "missing":
         reason = "is missing"
+    elif problem["type"] == "too_short":
+        reason = "needs at least one entry"
     else:
         reason = f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r}"
     return ": ".join(filter(None, ["config", key, reason]))

@@ -1,6 +1,8 @@
 """The parts of a system's entry in the config."""
 
 import importlib.util
+import keyword
+import os
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -38,6 +40,13 @@ def _check_import_path(path: str) -> str:
     return path
 
 
+def _check_identifier(name: str) -> str:
+    if not name.isidentifier() or keyword.iskeyword(name) or name.startswith("_"):
+        raise ValueError(f"{name!r} cannot be read as p.{name}; give it another name")
+    return name
+
+
+Parameters = dict[Annotated[str, AfterValidator(_check_identifier)], Number]
 Name = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(_check_name)]
 ImportPath = Annotated[str, AfterValidator(_check_import_path)]
 
@@ -74,7 +83,7 @@ class LogOptions(Section):
 class LogEntry(LogOptions):
     """Files on this machine or, if there are none, a download."""
 
-    path: Levels[str] | None = None
+    path: Levels[Annotated[str, AfterValidator(os.path.expanduser)]] | None = None
     url: str | None = None
     sha256: Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")] | None = None
     allow_outside_range: bool = False
@@ -137,7 +146,7 @@ class EmulatorEntry(Section):
 class Target(Section):
     """The simulator with other `parameters`, or a recording with the places to cut it."""
 
-    parameters: dict[str, Number] = {}
+    parameters: Parameters = {}
     emulator: EmulatorEntry | None = None
     log: LogEntry | None = None
     starts: list[Whole] = []

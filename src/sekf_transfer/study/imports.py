@@ -10,7 +10,8 @@ from pathlib import Path
 def source_files(module: str, *, without: Collection[str] = ()) -> list[str]:
     """The file of a module, and of all that it imports from its own top-level package.
 
-    Nothing is executed, and imports inside functions count.
+    Nothing is executed. Imports inside functions count, and so do those for type checkers, which
+    is how a package shows its lazy exports.
 
     Args:
         without: modules or packages that the step imports but does not run.
@@ -24,7 +25,12 @@ def source_files(module: str, *, without: Collection[str] = ()) -> list[str]:
             continue
         found[name] = path
         top = name.partition(".")[0]
-        waiting += [other for other in _imports(name, path) if other.startswith(f"{top}.")]
+        waiting += [
+            other
+            for other in _imports(name, path)
+            # Our own top level exports the whole package, and steps take only its version.
+            if other.partition(".")[0] == top and other != "sekf_transfer"
+        ]
     return sorted(map(str, found.values()))
 
 
@@ -57,7 +63,7 @@ def _imported_names(node: ast.AST, package: str) -> Iterator[str]:
         base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
         yield base
         yield from (f"{base}.{alias.name}" for alias in node.names)
-    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+    else:
         for child in ast.iter_child_nodes(node):
             if not isinstance(child, ast.expr):
                 yield from _imported_names(child, package)

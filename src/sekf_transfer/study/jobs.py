@@ -3,9 +3,12 @@
 Snakemake repeats a job whose settings change, so a slice holds what the step uses and no more.
 """
 
+import hashlib
+from pathlib import Path
 from typing import Any
 
 from sekf_transfer.study.config import Study
+from sekf_transfer.study.entries import LogEntry
 from sekf_transfer.study.layout import Trial
 
 _OPTIMIZER_MODULES = {
@@ -19,7 +22,7 @@ def source_data(study: Study, system: str) -> dict[str, Any]:
     entry = study.system[system]
     samples, log = entry.source.samples, entry.source.log
     if log:
-        return {"plant": entry.signals, "samples": samples, "options": log.options}
+        return {"plant": entry.signals, "samples": samples, **_reading(log)}
     return {"plant": entry.plant(), "samples": samples, "seed": study.seed, "system": system}
 
 
@@ -43,7 +46,16 @@ def record_target(study: Study, system: str, target: str) -> dict[str, Any]:
         return entry.emulator.model_dump() | stream | {"period": signals["period"]}
     assert entry.log, "a simulated target has no recording"
     allowed = entry.log.allow_outside_range
-    return {"plant": signals, "options": entry.log.options, "allow_outside_range": allowed}
+    return {"plant": signals, "allow_outside_range": allowed, **_reading(entry.log)}
+
+
+def _reading(log: LogEntry) -> dict[str, Any]:
+    """With checksums, since Snakemake overlooks a file that is replaced by an older one."""
+    checksums = []
+    for path in filter(Path.is_file, map(Path, log.path or ())):
+        with path.open("rb") as file:
+            checksums.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return {"options": log.options, "checksums": checksums}
 
 
 def replicate_data(study: Study, system: str, target: str, replicate: str) -> dict[str, Any]:
@@ -64,7 +76,7 @@ def replicate_data(study: Study, system: str, target: str, replicate: str) -> di
     }
 
 
-def adapt(study: Study, replicate: str, **levels: str) -> dict[str, Any]:
+def adapt(study: Study, replicate: str | int, **levels: str) -> dict[str, Any]:
     trial = Trial(**levels, replicate=int(replicate))
     entry = study.system[trial.system]
     return {
@@ -95,7 +107,7 @@ def unused_modules(study: Study, system: str, optimizer: str | None) -> tuple[st
         optimizer: the one that the job trains with; None for a job that only scores.
     """
     entry = study.system[system]
-    unused = [
+    unused = ["models.symbolic"] + [
         module
         for other, modules in _OPTIMIZER_MODULES.items()
         for module in modules

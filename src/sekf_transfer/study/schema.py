@@ -104,7 +104,18 @@ Dimension = Annotated[
 ]
 
 
-class Space(Section):
+class Layer(Section):
+    """Settings over others. An empty value would erase the one below it when overlays merge."""
+
+    @model_validator(mode="after")
+    def _check_values(self) -> Self:
+        for key in self.model_fields_set:
+            if getattr(self, key) is None:
+                raise ValueError(f"{key}: has no value")
+        return self
+
+
+class Space(Layer):
     """What a search draws from. `subset` is always a fraction of the weights, so 1 means all."""
 
     batch_size: Dimension[Count] | None = None
@@ -130,7 +141,7 @@ class Configuration(Section):
     r: Positive | None = None
 
 
-class SearchLayer(Section):
+class SearchLayer(Layer):
     """Settings of a search. What is left out comes from the layers below."""
 
     configurations: Count | None = None

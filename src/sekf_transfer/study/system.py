@@ -15,13 +15,13 @@ from sekf_transfer.study.entries import (
     NamedColumn,
     NetworkEntry,
     OdeEntry,
+    Parameters,
     Source,
     Target,
 )
 from sekf_transfer.study.schema import (
     Count,
     Levels,
-    Number,
     Positive,
     Searches,
     Section,
@@ -39,7 +39,7 @@ class System(Section):
     label: str | None = None
     simulator: ImportPath | None = None
     ode: OdeEntry | None = None
-    parameters: dict[str, Number] = {}
+    parameters: Parameters = {}
     states: list[NamedColumn] = []
     inputs: list[NamedColumn] = []
     period: Positive | None = None
@@ -97,10 +97,7 @@ class System(Section):
 
     @cached_property
     def _ready_made(self) -> Simulator:
-        try:
-            simulator = pkgutil.resolve_name(str(self.simulator))
-        except AttributeError as error:
-            raise ValueError(f"simulator: {error}") from error
+        simulator = _resolve("simulator", str(self.simulator))
         if not isinstance(simulator, Simulator):
             raise ValueError(f"simulator: {self.simulator} is no Simulator; a function goes in ode")
         return simulator
@@ -111,7 +108,7 @@ class System(Section):
             for key in ("ode", "states", "inputs", "period"):
                 if getattr(self, key):
                     raise ValueError(f"{key}: cannot be given beside a simulator, which fixes it")
-            _check_names("parameters", self.parameters, self._ready_made.parameters)
+            self._check_parameters("parameters", self.parameters)
             self._check_pairs()
             return self
         if not (self.states and self.period):
@@ -120,6 +117,7 @@ class System(Section):
         if len({*states, *inputs}) < len(states + inputs):
             raise ValueError("states and inputs need different names")
         if self.ode:
+            _resolve("ode.rhs", self.ode.rhs)
             _check_names("ode.initial", self.ode.initial, states, complete=True)
             _check_names("ode.steps", self.ode.steps, inputs, complete=True)
             _check_names("ode.noise", self.ode.noise, states)
@@ -129,9 +127,17 @@ class System(Section):
             raise ValueError("source: needs a log, since there is no simulator or ode")
         return self
 
+    def _check_parameters(self, key: str, given: dict[str, float]) -> None:
+        _check_names(key, given, self._ready_made.parameters if self.simulator else self.parameters)
+        for name in self._ready_made.positive if self.simulator else ():
+            if given.get(name, 1) <= 0:
+                raise ValueError(f"{key}: {name} must be positive, not {given[name]:g}")
+
     def _check_pairs(self) -> None:
         if not self.of_pairs:
             return
+        if self.horizon != (outputs := len(self._ready_made.states)):
+            raise ValueError(f"horizon: the simulator gives {outputs} outputs, so it must be that")
         if self.size_unit in SECONDS:
             raise ValueError("size_unit: independent examples have no duration; use examples")
         if self.source.log or any(self.origin(name) != "simulated" for name in self.target):
@@ -148,9 +154,8 @@ class System(Section):
         _check_names("targets", self.targets, self.target)
         if "source" in self.target:
             raise ValueError("target.source: that name is taken by the source")
-        known = self._ready_made.parameters if self.simulator else self.parameters
         for name, target in self.target.items():
-            _check_names(f"target.{name}.parameters", target.parameters, known)
+            self._check_parameters(f"target.{name}.parameters", target.parameters)
             if target.origin == "simulated" and not self.simulated:
                 raise ValueError(f"target.{name}: needs a log, since there is no simulator or ode")
             if target.origin != "simulated" and name in self.targets:
@@ -184,6 +189,13 @@ class System(Section):
                 f"target.{name}.emulator.samples: is {target.emulator.samples}, "
                 f"and the design needs {needed}"
             )
+
+
+def _resolve(key: str, import_path: str) -> Any:
+    try:
+        return pkgutil.resolve_name(import_path)
+    except (AttributeError, ImportError) as error:
+        raise ValueError(f"{key}: {error}") from error
 
 
 def _check_names(key: str, given: Any, known: Any, *, complete: bool = False) -> None:

@@ -22,6 +22,7 @@ def mass_balances(x: Array, u: Array, p: Any) -> tuple[float, float, float]:
 CSTR = Ode(
     rhs=mass_balances,
     parameters={"F": 0.6, "V": 15.0, "k1": 0.2, "k2": 0.5, "k3": 0.1},
+    positive=("V",),
     states=(Column("Ca"), Column("Cb"), Column("Cc")),
     inputs=(Column("Caf"),),
     period=1.0,

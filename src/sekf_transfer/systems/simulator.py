@@ -18,12 +18,14 @@ class Simulator(ABC):
     """A system with given physical parameters.
 
     Attributes:
+        positive: the parameters that have no meaning at or below 0.
         states, inputs: what a model of the system predicts, and what from.
         period: seconds between samples.
         noise: the standard deviation of measurements: one for all states, or one for each.
     """
 
     parameters: Mapping[str, float]
+    positive: tuple[str, ...] = ()
     states: tuple[Column, ...]
     inputs: tuple[Column, ...]
     period: float

@@ -38,6 +38,7 @@ class Spring(Simulator):
 
 SPRING = Spring(
     parameters={"m": 1.0, "c": 0.5, "k": 1.0, "u": 0.0, "k3": 0.0},  # kg, N·s/m, N/m, N, N/m³
+    positive=("m",),
     states=tuple(Column(f"x{second}", "m") for second in range(1, 21)),
     inputs=(Column("x0", "m"), Column("v0", "m/s")),
     period=1.0,

@@ -51,6 +51,7 @@ TCLAB = Ode(
         "alpha2": 0.0075,  # W/%
         "ambient": 296.15,  # K
     },
+    positive=("m", "cp", "ambient"),
     states=STATES,
     inputs=INPUTS,
     period=PERIOD,

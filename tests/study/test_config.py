@@ -1,0 +1,155 @@
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import yaml
+from snakemake.utils import update_config
+
+from sekf_transfer.errors import InputError
+from sekf_transfer.logs import LogOptions
+from sekf_transfer.study import entries, jobs
+from sekf_transfer.study.config import load_study
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(autouse=True)
+def _from_the_root(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+
+
+def study(*overlays):
+    config = {}
+    for overlay in ("config/config.yaml", *overlays):
+        text = (ROOT / overlay).read_text("utf-8") if overlay.endswith(".yaml") else overlay
+        update_config(config, yaml.safe_load(text))
+    return load_study(config)
+
+
+def trial_settings(design):
+    return {trial: jobs.adapt(design, **trial._asdict()) for trial in design.trials()}
+
+
+@pytest.mark.parametrize(
+    ("overlay", "counts"),
+    [
+        ("config/config.yaml", {"spring": 2400, "tclab": 150}),
+        ("config/paper.yaml", {"spring": 2400, "tclab": 150}),
+        ("config/quick.yaml", {"spring": 48, "tclab": 24}),
+        ("config/measured.yaml", {"tclab": 90}),
+        ("config/measured-week.yaml", {"tclab": 150}),
+        ("examples/own_study/tanks.yaml", {"tanks": 36}),
+    ],
+)
+def test_shipped_configs_expand_to_their_designs(overlay, counts):
+    design = study(overlay)
+    assert Counter(trial.system for trial in set(design.trials())) == counts
+    assert (
+        load_study(design.model_dump(mode="json", exclude_unset=True)).trials() == design.trials()
+    )
+
+
+def test_sizes_print_plainly_and_convert_to_samples():
+    design = study()
+    sizes = {
+        trial.size: design.system[trial.system].samples(trial.size) for trial in design.trials()
+    }
+    spring = {str(n): n for n in (10, 50, 100, 500, 1000)}
+    assert sizes == spring | {"0.5": 180, "1": 360, "4": 1440, "12": 4320, "24": 8640}
+
+
+def test_the_most_particular_search_setting_wins():
+    design = study(
+        "search: {all: {max_epochs: 7}, adam: {patience: 5, retrain: {patience: 6}}}",
+        "system: {tclab: {search: {adam: {retrain: {space: {learning_rate: 1e-4, subset: 1}}}}}}",
+    )
+    assert design.plan("spring", "adam", "finetune")["patience"] == 5
+    plan = design.plan("tclab", "adam", "retrain")
+    assert (plan["max_epochs"], plan["patience"]) == (7, 6)
+    assert plan["space"]["batch_size"]["high"] == 20
+    assert plan["space"]["learning_rate"] == 1e-4  # YAML reads 1e-4 as text
+    assert repr(plan["space"]["subset"]) == "1.0"  # all weights, not one
+    assert "learning_rate" not in plan["first"]
+
+
+def test_adding_levels_changes_no_other_trials_settings():
+    before = trial_settings(study())
+    after = trial_settings(study("system: {spring: {replicates: 11, sizes: [5, 10, 50, 1000]}}"))
+    shared = before.keys() & after.keys()
+    assert len(shared) == 2550 - 960
+    assert all(before[trial] == after[trial] for trial in shared)
+
+
+def spring(text):
+    return f"system: {{spring: {{{text}}}}}"
+
+
+def tclab(text):
+    return f"system: {{tclab: {{{text}}}}}"
+
+
+@pytest.mark.parametrize(
+    ("overlay", "message"),
+    [
+        ("sede: 1", "unknown key 'sede'; did you mean 'seed'?"),
+        ("seed: -1", "seed: should be greater than or equal to 0, not -1"),
+        ("study: ../full", "study: '../full' names a folder"),
+        ("systems: [sprign]", "unknown system 'sprign'; did you mean 'spring'?"),
+        ("system: {sprign: {replicates: 2}}", "unknown system 'sprign'; did you mean 'spring'?"),
+        ("optimizers: [adam, sgd]", "optimizers.1: should be 'adam', 'lbfgs' or 'sekf', not 'sgd'"),
+        ("optimizers: [adam, adam]", "optimizers: lists 'adam' twice"),
+        ("inits: []", "inits: needs at least one entry"),
+        ("validation_fraction: 1", "validation_fraction: should be less than 1"),
+        ("search: {adam: 3}", "search.adam: needs keys"),
+        ("search: {adam: {patience: yes}}", "search.adam.patience: needs a number, not true"),
+        ("search: {adam: {patience: null}}", "search.adam: patience: has no value"),
+        ("search: {adam: {space: {p0: 1}}}", "unknown hyperparameter of adam 'p0'"),
+        ("search: {sekf: {space: {p0: [1, -1]}}}", "search.sekf.space.p0.1: should be greater"),
+        ("search: {sekf: {space: {subset: 10}}}", "search.sekf.space.subset: should be less"),
+        ("search: {sekf: {space: {q: {low: 0, high: 1, log: true}}}}", "q: a logarithmic range"),
+        ("search: {adam: {space: {lr_factor: {low: 0.95}}}}", "lr_factor: needs [lowest, highest]"),
+        (spring("replicate: 2"), "system.spring: unknown key 'replicate'; did you mean"),
+        (spring("replicates: 0"), "system.spring.replicates: should be greater"),
+        (spring("sizes: [2000]"), "sizes: 2000 examples is 2000 samples"),
+        (spring("sizes: [10.5]"), "not a whole number"),
+        (spring("sizes: [.nan]"), "sizes.0: should be a finite number"),
+        (spring("size_unit: h"), "size_unit: independent examples have no duration"),
+        (spring("horizon: 10"), "horizon: the simulator gives 20 outputs"),
+        (spring("targets: [k+20]"), "targets: unknown name 'k+20'; did you mean 'k+10'?"),
+        (spring("target: {k+10: {parameters: {kk: 1}}}"), "target.k+10.parameters: unknown name"),
+        (
+            spring("target: {k+10: {parameters: {m: 0}}}"),
+            "k+10.parameters: m must be positive",
+        ),
+        (spring("simulator: nowhere:SPRING"), "simulator: no module 'nowhere'"),
+        (spring("simulator: 'math:pi'"), "math:pi is no Simulator"),
+        (tclab("replicates: 6"), "starts: lists 5 for 6 replicates"),
+        (tclab("test: 20000"), "samples: is 60480, and the design needs 63200"),
+        (tclab("pool: 9000"), "replicate 1 (samples 0 to 9000) overlaps replicate 2"),
+        (tclab("target: {emulated: {test_start: 43199}}"), "overlaps the test set (43199 to"),
+    ],
+)
+def test_a_mistake_gets_one_line_that_names_its_key(overlay, message):
+    with pytest.raises(InputError, match=re.escape(message)) as caught:
+        study(overlay)
+    assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("ode: {noise: {uper: 1}}", "ode.noise: unknown name 'uper'; did you mean 'upper'?"),
+        ("inputs: [pump, valve]", "ode.steps: lacks 'valve'"),
+        ("ode: {rhs: 'examples.own_study.tanks:level'}", "ode.rhs: module"),
+        ("ode: null", "source: needs a log"),
+        ("source: {log: {url: 'file:///log.csv'}}", "needs a path, or a url and its sha256"),
+    ],
+)
+def test_mistakes_in_a_system_of_ones_own(entry, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        study("examples/own_study/tanks.yaml", f"system: {{tanks: {{{entry}}}}}")
+
+
+def test_a_log_takes_every_option_of_the_reader():
+    assert set(entries.LogOptions.model_fields) == set(LogOptions.__annotations__)
