@@ -53,6 +53,11 @@ SAME = {
     "header again": CLEAN.replace("20,22", "t,T1,Q1\n20,22"),
     "total": CLEAN + "Total,86.875,180\n",
     "cut short": CLEAN + "40,2",
+    "cut short and resumed": CLEAN.replace("20,22", "20,2\n20,22"),
+    "wrapped names": '"Time\n(s)","T1\n(°C)",Q1\n' + BODY,
+    "rows below the units": "t,T1,Q1\ns,Deg C,%\n,Sample,Sample\n" + BODY,
+    "table of details": "Channel,A,B\nGain,1,1\nEnd of details\n" + CLEAN,
+    "compact stamps": around_midnight("202503012359%02d", "202503020000%02d"),
     "newest first": "t,T1,Q1\n" + "\n".join(reversed(BODY.split())),
     "hours": timed("Time [h]", *(k / 360 for k in range(4))),
     "Unix ms": timed("timestamp", *(1735689600000 + 10000 * k for k in range(4))),
@@ -162,7 +167,7 @@ def test_other_encodings(save, model):
 
 
 def test_a_bad_cell_is_missing_and_never_zero(save, model):
-    text = CLEAN + "40,#N/A,100\n50,about 3,\n60,inf,n/a\n70,25,0\n"
+    text = CLEAN + "40,#N/A,100\n50,about 3,\n60,9.9e37,n/a\n70,25,0\n"
     log = read_log(save(text.replace("\n", "\r\r\n")), model=model)
     np.testing.assert_array_equal(log.runs[0].states[3:, 0], [23, np.nan, np.nan, np.nan, 25])
     np.testing.assert_array_equal(log.runs[0].inputs[3:, 0], [100, 100, 100, 100, 0])

@@ -173,7 +173,7 @@ def test_columns_that_nobody_asked_for_do_no_harm(model, ramp):
 
 
 def test_a_plan_needs_only_a_first_state_and_the_changes(model, save):
-    (run,) = read_plan(save("t,T1,Q1\n0,21,80\n25,,0\n2000,,0\n"), model).runs
+    (run,) = read_plan(save("t,Q1,T1\n0,80,21\n25,0\n2000,0"), model).runs
     np.testing.assert_array_equal(run.inputs[:, 0], [80, 80, 40] + [0] * 198)
     np.testing.assert_array_equal(run.states[:, 0], [21] + [np.nan] * 200)
     path = save("t (min),Q1\n0,80\n5,0\n")

@@ -43,7 +43,7 @@ class Clock(NamedTuple):
 def column_kind(table: Table, position: int) -> tuple[str | None, str]:
     """What most of a column's first cells are (number, stamp, date or time), and one of those."""
     cells = table.examples[position][:25]
-    kinds = ["number" if is_number(cell) else kind_of(cell) for cell in cells]
+    kinds = [kind_of(cell) or ("number" if is_number(cell) else None) for cell in cells]
     if not kinds:
         return None, ""
     usual = Counter(kinds).most_common(1)[0][0]
@@ -91,7 +91,7 @@ def _clock(table: Table, position: int, dates: list[int], options: Options) -> C
         example = "1/1/2000 " + example
     name = " and ".join(quoted(table.header[at].name) for at in positions)
     read = stamp_reader(example, date_order=options.date_order, unit=options.time_unit)
-    rank = 4 if kind == "date" else 0 if example.count(":") > 1 else 3
+    rank = 4 if kind == "date" else 3 if example.count(":") == 1 else 0
     return Clock(name, positions, read, rank)
 
 

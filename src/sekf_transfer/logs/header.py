@@ -65,6 +65,7 @@ def _is_unit_of(stem: str, suffix: str) -> bool:
 
 def find_head(lines: Sequence[str]) -> Head | None:
     """The table that starts in `lines`, or None if they hold no row of values."""
+    lines = _with_cells_unwrapped(lines)
     grids = {separator: [_split(line, separator) for line in lines] for separator in SEPARATORS}
     separator = max(SEPARATORS, key=lambda separator: _evidence(grids[separator], separator))
     grid = grids[separator]
@@ -74,14 +75,13 @@ def find_head(lines: Sequence[str]) -> Head | None:
     data = [index for index, count in enumerate(counts) if count]
     if not data:
         return None
-    width = median_high(_count_filled(grid[index]) for index in data)
     # Titles and export details are narrower than the table; an index column may have no name.
+    width = median_high(_count_filled(grid[index]) for index in data)
     least = max(width - 1, min(width, 2))
     wide = [index for index, row in enumerate(grid[: data[-1]]) if _count_filled(row) >= least]
     usual = median_high(counts[index] for index in data)
-    top = next((index for index in wide if _count_values(grid[index]) * 2 < usual), None)
-    full = [index for index in data if counts[index] >= usual]
-    if top is None or sum(index < top for index in full) > 3:
+    top = _top_of_header(counts, wide, usual)
+    if top is None:
         start, header = next(index for index in data if counts[index] * 2 > usual), []
     else:
         start = _first_row(grid, [index for index in data if index > top])
@@ -90,9 +90,32 @@ def find_head(lines: Sequence[str]) -> Head | None:
     return Head(separator, header, start, [grid[index] for index in data if index >= start])
 
 
+def _top_of_header(counts: list[int], wide: list[int], usual: int) -> int | None:
+    """The first of the wide rows of words that the table's rows follow.
+
+    `counts` has the number of values in each row, and `usual` that of a row of the table.
+    """
+    full = [index for index, count in enumerate(counts) if count >= usual]
+    if words := [index for index in wide if not counts[index] and index < full[0]]:
+        return next(index for index in words if not any(counts[index : words[-1]]))
+    # Some names are numbers, or a few export details look like rows.
+    end = full[3] if len(full) > 3 else len(counts)
+    return next((index for index in wide if counts[index] * 2 < usual and index < end), None)
+
+
 def is_comment(line: str) -> bool:
     """A remark or a code fence, but not a spreadsheet's #N/A or #DIV/0! in the first column."""
     return re.match(r"```|#(?!N/A|[A-Z/0]+[!?])", line) is not None
+
+
+def _with_cells_unwrapped(lines: Sequence[str]) -> list[str]:
+    """Join the lines of a quoted cell, and leave blank ones so that the others stay in place."""
+    joined = list(lines)
+    unpaired = [at for at, line in enumerate(lines) if line.count('"') % 2]
+    for first, last in reversed(list(zip(unpaired[::2], unpaired[1::2], strict=False))):
+        if re.search(r'(^|[\t;|,])"[^"]*$', lines[first]):
+            joined[first : last + 1] = [" ".join(joined[first : last + 1]), *[""] * (last - first)]
+    return joined
 
 
 def _split(line: str, separator: str) -> Cells:
@@ -139,7 +162,8 @@ def _first_row(grid: list[Cells], data: list[int]) -> int:
 def _header(rows: list[Cells], least: int) -> list[Column]:
     """Names from the lowest full row of words, units from below it, aliases from the others."""
     rows = [row for row in rows if any(re.search(r"[\w%°]", cell) for cell in row)] or rows
-    units = rows.pop() if len(rows) > 1 and _are_units(rows[-1]) else []
+    at = next((at for at in range(1, len(rows)) if _are_units(rows[at])), len(rows))
+    rows, units = rows[:at], rows[at] if at < len(rows) else []
     rows = [row for row in rows if _count_filled(row) >= least] or rows
     header = []
     for position, label in enumerate(rows[-1]):

@@ -11,6 +11,8 @@ import pandas as pd
 from sekf_transfer.data import Array
 from sekf_transfer.logs.units import conversion
 
+OVERLOAD = 1e30  # Instruments write 9.9e37, or the largest float32, for a failed reading.
+
 _WHOLE = r"(?:[1-9]\d{0,2}(?:[.,' ]\d{3})+|\d+)"
 _NUMBER = re.compile(rf"[-+]?(?:{_WHOLE}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _WITH_UNIT = re.compile(rf"({_NUMBER.pattern}) ?(%|°[CF]|[^\W\d]+)?")
@@ -62,9 +64,9 @@ def to_numbers(
         decimal: the file's decimal mark. Unless it is `certain`, the column's own overrules it.
         unit: the column's unit, which cells may repeat after the number.
     """
-    if pd.api.types.is_numeric_dtype(cells):
+    if pd.api.types.is_numeric_dtype(cells) and not (unit and cells.dtype.kind == "b"):
         values = cells.to_numpy(np.float64, na_value=np.nan)
-        return np.where(np.isfinite(values), values, np.nan), np.zeros(len(cells), bool)
+        return np.where(np.abs(values) < OVERLOAD, values, np.nan), np.zeros(len(cells), bool)
     codes, uniques = pd.factorize(cells)
     distinct = uniques.tolist()
     texts = [cell for cell in distinct if isinstance(cell, str)]
@@ -73,7 +75,7 @@ def to_numbers(
     # An empty cell has code -1, and so takes the last entry.
     values = np.array([*(_to_number(cell, decimal, unit) for cell in distinct), math.nan])[codes]
     unreadable = np.isinf(values)
-    values[unreadable] = np.nan
+    values[np.abs(values) >= OVERLOAD] = np.nan
     return values, unreadable
 
 

@@ -24,6 +24,7 @@ _DATE = re.compile(
 )
 _YEAR_LAST = re.compile(r"\b(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?")
+_COMPACT = re.compile(r"^(20\d\d[01]\d[0-3]\d)[T_ -]?([0-2]\d[0-5]\d[0-5]\d)(?=$|\.\d+$|Z$)")
 _TIME = (
     r"(?i)^\s*(?P<date>.*?)[\sT,_]*(?P<hours>\d+):(?P<minutes>\d\d?)(?::(?P<seconds>\d\d?))?"
     r"(?:[.,:](?P<fraction>\d+))?\s*(?P<half>[ap]m)?\s*"
@@ -38,6 +39,8 @@ class AmbiguousStampError(ValueError):
 def kind_of(cell: str) -> Kind | None:
     """Whether a cell holds a date, a time of day (or h:mm:ss elapsed), or both."""
     cell = cell.strip()
+    if _COMPACT.match(cell):
+        return "stamp"
     time = re.match(_TIME, cell) if ":" in cell and len(cell) < 80 else None
     if _DATE.fullmatch(time["date"] if time else cell):
         return "stamp" if time else "date"
@@ -53,6 +56,11 @@ def stamp_reader(
     """
     if _ISO.fullmatch(example.strip()):
         return _IsoStamps()
+    if _COMPACT.match(example.strip()):
+        read = _IsoStamps()
+        return lambda cells: read(
+            cells.astype("string").str.replace(_COMPACT, r"\1T\2", regex=True)
+        )
     return _Times(example, unit) if kind_of(example) == "time" else _Stamps(date_order)
 
 

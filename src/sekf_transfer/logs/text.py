@@ -106,7 +106,7 @@ def _blocks(
     for piece in pieces:
         text += piece
         try:
-            cells = _parse(table, text, head.separator, positions, line)
+            cells = _parse(table, text, head, positions, line)
         except pd.errors.ParserError:
             # A quoted cell goes on in the next piece.
             if len(text) - len(piece) > LONGEST_LINE:
@@ -121,17 +121,12 @@ def _blocks(
 
 
 def _parse(
-    table: Table, text: str, separator: str, positions: Sequence[int], line: int
+    table: Table, text: str, head: Head, positions: Sequence[int], line: int
 ) -> pd.DataFrame:
     """The cells of some lines, indexed by line number, without the lines that are not rows."""
-    width = len(table.header)
+    width, separator = len(table.header), head.separator
     if "#" in text or "`" in text:
         text = re.sub(r"(?m)^[#`].*", lambda row: "" if is_comment(row[0]) else row[0], text)
-    if not text.endswith("\n") and text.strip():
-        complete, end, last = text.rpartition("\n")
-        if len(last.split(separator.strip(" ") or None)) < width:
-            table.record("cut short at the end of the file", np.array([line + text.count("\n")]))
-            text = complete + end
     # One name more than there are columns, to notice the rows that spill over.
     names = separator.join(map(str, range(width + 1)))
     cells = pd.read_csv(
@@ -149,14 +144,24 @@ def _parse(
     spilled = cells[width].notna().to_numpy()
     del cells[width]
     table.record(TOO_WIDE, cells.index[spilled].to_numpy())
-    dropped = spilled | _blank(cells, text, separator)
+    blank, short = _stumps(cells, text, head)
+    table.record("cut short", cells.index[short].to_numpy())
+    dropped = spilled | blank | short
     return cells[~dropped] if dropped.any() else cells
 
 
-def _blank(cells: pd.DataFrame, text: str, separator: str) -> Array:
-    """Which rows have no text at all. A row of NaN is not blank: it takes up a sample."""
-    blank = np.asarray(cells.isna().to_numpy().all(axis=1))
-    if blank.any() and len(lines := text.removesuffix("\n").split("\n")) == len(cells):
-        for at in np.flatnonzero(blank):
-            blank[at] = not lines[at].strip(f'{separator}" \t')
-    return blank
+def _stumps(cells: pd.DataFrame, text: str, head: Head) -> tuple[Array, Array]:
+    """Which lines are blank, and which end early, perhaps in the middle of a number.
+
+    A row of NaN is neither: it takes up a sample. Nor is a short row where rows often are.
+    """
+    blank, short = np.zeros((2, len(cells)), bool)
+    suspects = cells.iloc[:, -1].isna().to_numpy(copy=True)
+    suspects[-1:] |= not text.endswith("\n")
+    if suspects.any() and len(lines := text.removesuffix("\n").split("\n")) == len(cells):
+        usual = int(np.quantile([len(row) for row in head.rows], 0.25, method="lower"))
+        needed = min(usual, int(cells.columns[-1]) + 2, len(head.header) or usual)
+        for at in np.flatnonzero(suspects).tolist():
+            blank[at] = not lines[at].strip(f'{head.separator}" \t\0\x1a')
+            short[at] = len(lines[at].split(head.separator.strip(" ") or None)) < needed
+    return blank, short & ~blank

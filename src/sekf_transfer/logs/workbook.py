@@ -46,8 +46,10 @@ def _has_table(sheet: Any) -> bool:
 
 def _lines(sheet: Any) -> Iterator[str]:
     sheet.reset_dimensions()  # Some programs record a wrong size.
+    width = 0
     for row in sheet.iter_rows():
-        yield "\t".join(map(_shown, row)) + "\n"
+        width = max(width, len(row))
+        yield "\t".join([*map(_shown, row), *[""] * (width - len(row))]) + "\n"
 
 
 def _shown(cell: Any) -> str:
