@@ -49,20 +49,24 @@ def run(args: argparse.Namespace) -> None:
     guards.check_outputs(outputs, inputs=[args.model, args.log])
     guards.check_replaceable("--out", args.out, guards.MODEL_SUFFIX)
     from sekf_transfer import track
+    from sekf_transfer.cli.compiling import announce_compiling
 
     tuning = {name: getattr(args, name) for name in ("every", *_VARIANCES)}
     tuning["allow_outside_range"] = args.allow_outside_range or None
-    result = track(
-        args.model,
-        args.log,
-        out=args.out,
-        forecasts=args.forecasts,
-        checkpoint=args.checkpoint,
-        score_after=args.score_after,
-        tuning={name: value for name, value in tuning.items() if value is not None},
-        notify=console.note,
-        **options.log_options(args),
+    with announce_compiling():
+        result = track(
+            args.model,
+            args.log,
+            out=args.out,
+            forecasts=args.forecasts,
+            checkpoint=args.checkpoint,
+            score_after=args.score_after,
+            tuning={name: value for name, value in tuning.items() if value is not None},
+            notify=console.note,
+            **options.log_options(args),
+        )
+    console.show(
+        result, as_json=args.json, written=outputs.values() if result.tracker.has_started else ()
     )
-    console.show(result, as_json=args.json, written=outputs.values())
     if result.stopped_by:
         raise SystemExit(128 + result.stopped_by)

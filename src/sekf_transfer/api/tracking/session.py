@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
 from sekf_transfer.api import text
-from sekf_transfer.api.reading import LogLike, ModelLike, as_model
+from sekf_transfer.api.reading import ModelLike, as_model
 from sekf_transfer.api.scores import Scores
 from sekf_transfer.api.tracking.bookmark import Bookmark
 from sekf_transfer.api.tracking.forecasts import ForecastFile, Mark
@@ -22,6 +22,7 @@ from sekf_transfer.interrupts import Interrupts
 from sekf_transfer.logs import (
     Log,
     LogOptions,
+    LogSource,
     Sample,
     check_range,
     format_duration,
@@ -91,7 +92,7 @@ class Tracking:
 
 def track(
     model: ModelLike,
-    log: "LogLike | BinaryIO",
+    log: LogSource,
     *,
     out: StrPath | None = None,
     forecasts: StrPath | None = None,
@@ -127,19 +128,21 @@ def track(
             )
         interrupts = stack.enter_context(Interrupts())
         due = 0.0
+        # Nothing is saved before the first window, so a mistaken command leaves no checkpoint.
         for sample in _until(interrupts, session.bookmark.unread(stream, source.period, notify)):
             session.take(sample)
-            if session.has_started and time.monotonic() >= due:
+            if session.tracker.has_started and time.monotonic() >= due:
                 session.save(checkpoint, live_out)
                 due = time.monotonic() + SAVE_SECONDS
-        if not (interrupts.received or session.has_started):
+        if session.tracker.has_started:
+            session.save(checkpoint, None)
+            if out:
+                session.tracker.model.save(out)
+        elif not interrupts.received:
             raise InputError(
                 f"no run of the log lasts the model's horizon of {_span(source)}; "
                 "use `adapt` for a short log"
             )
-        session.save(checkpoint, None)
-        if out:
-            session.tracker.model.save(out)
     session.board.settle()
     scores = session.board.scores
     return Tracking(session.tracker, scores["tracked"], scores["frozen"], interrupts.received)
@@ -176,11 +179,6 @@ class _Session:
         self._rejected: str | None = None
         self._updates_saved, self._in_range = 0, False
 
-    @property
-    def has_started(self) -> bool:
-        """Whether a window has been taken. Until then a mistaken command leaves no checkpoint."""
-        return bool(self.tracker.updates or self.tracker.rejections)
-
     def take(self, sample: Sample) -> None:
         step = self.tracker.update(
             sample.states, sample.inputs, held=sample.held, restart=sample.restart
@@ -194,7 +192,7 @@ class _Session:
         if step.forecast and self.file:
             self.file.write(now, step.forecast, step)
         if step.rejected and step.rejected != self._rejected:
-            self.notify(f"update rejected at {format_duration(now)}: {step.rejected}")
+            self.notify(f"update rejected at {now:.10g} s: {step.rejected}")
         if step.rejected or step.updated:
             self._rejected = step.rejected
 

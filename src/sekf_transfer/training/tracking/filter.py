@@ -18,7 +18,7 @@ from sekf_transfer.optim.kalman import kalman_update
 MOST_WEIGHTS = 4096
 # A window's mean squared error counts in full up to this; beyond it, R grows in proportion.
 ORDINARY_ERROR = 0.1**2
-DOUBT = 0.01  # of p0
+DOUBT = 0.05  # of p0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,8 +38,8 @@ class Tuning:
 
     every: int | None = None
     p0: float = 0.1
-    q: float = 1e-7
-    drift: float = 5e-5
+    q: float = 1e-6
+    drift: float = 2e-5
     r: float = 0.2
     subset: tuple[int, ...] | None = None
     allow_outside_range: bool = False

@@ -90,6 +90,11 @@ class Tracker:
         weights = self.filter.weights.copy()
         return replace(self.source, weights=weights, posterior=None, provenance=provenance)
 
+    @property
+    def has_started(self) -> bool:
+        """Whether a whole window has arrived yet."""
+        return bool(self.updates or self.rejections)
+
     def update(
         self, states: Any, inputs: Any = None, *, held: Any = None, restart: bool = False
     ) -> Step:
