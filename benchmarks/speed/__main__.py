@@ -25,9 +25,8 @@ def main() -> None:
     peak = peak_flops()
     packages = ", ".join(f"{p} {version(p)}" for p in ("numpy", "numba", "torch", "jax", "sekf"))
     print(f"Python {platform.python_version()}, {packages}.")
-    print(
-        f"One core of {llvmlite.binding.get_host_cpu_name()}, which peaks at {figure(peak / 1e9)} GFLOP/s in float32."
-    )
+    core = llvmlite.binding.get_host_cpu_name()
+    print(f"One {core} core, which peaks at {figure(peak / 1e9)} GFLOP/s in float32.")
     if "authors" in tables:
         from benchmarks.speed.filter_steps import compare_with_authors
 

@@ -12,7 +12,9 @@ from benchmarks.speed.measure import against, fastest, figure, require_agreement
 from benchmarks.speed.problems import ODD_MLP, ODD_ODE, SPRING, TCLAB, Problem
 from sekf_transfer.nn import MLP, SEKF, ModuleNetwork, NeuralODE
 
-SUBSET, P0, Q = 0.1, 1e-2, 1e-6
+SUBSET, P0, Q, R = 0.1, 1e-2, 1e-6, 1e-2
+# Both solve an ill-conditioned system in float32, of up to 1,000 outputs.
+TOLERANCE = 1e-2
 BATCHES = 64
 
 
@@ -60,23 +62,23 @@ def _time_cell(
     ours, theirs = copy.deepcopy(module), copy.deepcopy(module)
     # As many weights as lie above the authors' quantile, which rounds its own way.
     count = len(start) - 1 - int((1 - SUBSET) * (len(start) - 1))
-    optimizer = SEKF(ours, subset=count, p0=P0, q=Q, r=problem.noise)
-    steps = {"ours": optimizer.step, "authors": _authors_step(theirs, problem.noise)}
+    optimizer = SEKF(ours, subset=count, p0=P0, q=Q, r=R)
+    steps = {"ours": optimizer.step, "authors": _authors_step(theirs)}
     calls = {key: _cycling(step, batches) for key, step in steps.items()}
     for call in calls.values():
         call()
     changes = (ModuleNetwork(changed).read_weights() - start for changed in (ours, theirs))
-    difference = require_agreement(name, *changes)
+    difference = require_agreement(name, *changes, tolerance=TOLERANCE)
     seconds = fastest(calls)
     if optimizer.refused_steps:
         raise SystemExit(f"{name}: a refused step does less work, so the timing does not count")
     return seconds, difference
 
 
-def _authors_step(module: nn.Module, r: float) -> Callable[[tuple[Tensor, ...], Tensor], None]:
-    """Their `lr` is 1 / r, and their subset is what lies above a quantile of the gradient."""
+def _authors_step(module: nn.Module) -> Callable[[tuple[Tensor, ...], Tensor], None]:
+    """Their `lr` is 1 / R, and their subset is what lies above a quantile of the gradient."""
     optimizer = sekf.optimizers.SEKF(
-        module.parameters(), lr=1 / r, q=Q, p0=P0, mask_fn_quantile_thresh=1 - SUBSET
+        module.parameters(), lr=1 / R, q=Q, p0=P0, mask_fn_quantile_thresh=1 - SUBSET
     )
 
     def step(inputs: tuple[Tensor, ...], target: Tensor) -> None:

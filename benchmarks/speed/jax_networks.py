@@ -77,6 +77,16 @@ def adjoint_gradient(dt: float, layers: Layers, inputs: Inputs, targets: jax.Arr
     return jax.vjp(lambda layers: step(layers, before, u), layers)[1](seeds)[0]
 
 
+def outer_products(layers: Layers, x: jax.Array) -> Any:
+    """One example's Jacobian: that of each bias, and its outer product with the layer's input."""
+    activations = [x]
+    for matrix, bias in layers[:-1]:
+        activations.append(jax.nn.sigmoid(matrix @ activations[-1] + bias))
+    matrices, biases = zip(*layers, strict=True)
+    deltas = jax.jacrev(lambda biases: mlp(list(zip(matrices, biases, strict=True)), x))(biases)
+    return [(delta[..., None] * a, delta) for delta, a in zip(deltas, activations, strict=True)]
+
+
 def _gradient(predict: Callable[..., jax.Array]) -> Callable[..., Any]:
     return jax.grad(lambda layers, inputs, y: jnp.mean((predict(layers, *inputs) - y) ** 2))
 
@@ -88,7 +98,10 @@ def _each_example(derivative: Callable[..., Any]) -> Callable[..., Any]:
 def mlp_formulations(work: str) -> Formulations:
     if work == "gradient":
         return {"grad": _gradient(mlp)}
-    return {"vmap(jacrev)": _each_example(jax.jacrev(mlp))}
+    return {
+        "vmap(jacrev)": _each_example(jax.jacrev(mlp)),
+        "outer products": _each_example(outer_products),
+    }
 
 
 def ode_formulations(work: str, dt: float) -> Formulations:

@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-ROUNDS = 15
-BLOCK_SECONDS = 0.005
+ROUNDS = 10
+BLOCK_SECONDS = 0.02
 # Slow calls get fewer rounds.
 SECONDS_PER_CALLABLE = 2.0
-TOLERANCE = 1e-3
 
 
 def fastest(calls: Mapping[str, Callable[[], object]]) -> dict[str, float]:
@@ -42,11 +41,13 @@ def peak_flops() -> float:
     return 2 * size**3 / fastest({"": lambda: np.matmul(a, b, out=product)})[""]
 
 
-def require_agreement(what: str, ours: ArrayLike, theirs: ArrayLike) -> float:
+def require_agreement(
+    what: str, ours: ArrayLike, theirs: ArrayLike, *, tolerance: float = 1e-3
+) -> float:
     """The relative difference in norm. Stops the run if two results are not the same thing."""
     ours, theirs = np.ravel(ours), np.ravel(theirs)
     difference = float(np.linalg.norm(ours - theirs) / np.linalg.norm(theirs))
-    if not difference < TOLERANCE:
+    if not difference < tolerance:
         raise SystemExit(f"{what}: the results differ by {difference:.1e}, so neither is timed")
     return difference
 

@@ -10,12 +10,11 @@ from sekf_transfer.models import MLP, NeuralODE
 
 
 class Problem(NamedTuple):
-    """A network, its horizon if it is an ODE, and the variance that a filter gives its targets."""
+    """A network, and the horizon if it is an ODE."""
 
     name: str
     network: MLP | NeuralODE
     horizon: int = 0
-    noise: float = 1e-2
 
     def draw(self, size: int) -> tuple[Array, Batch]:
         """Random weights, and a batch whose targets lie near their predictions."""
@@ -47,5 +46,4 @@ class Problem(NamedTuple):
 SPRING = Problem("MLP", MLP(2, 20))
 TCLAB = Problem("ODE", NeuralODE(2, 2, dt=0.02), horizon=60)
 ODD_MLP = Problem("odd MLP", MLP(7, 13, hidden=(50, 50, 50)))
-# With less noise, its 1,000 outputs bring in our filter's guard against float32 rounding.
-ODD_ODE = Problem("odd ODE", NeuralODE(5, 3, hidden=(50, 50, 50), dt=0.02), horizon=200, noise=10)
+ODD_ODE = Problem("odd ODE", NeuralODE(5, 3, hidden=(50, 50, 50), dt=0.02), horizon=200)

@@ -66,6 +66,7 @@ def _one_step_job(source: Path, pool: Path, out: Path, optimizer: str) -> list[s
         "validation_fraction": 0.1,
         "network": {"module": None},
         "search": asdict(plan),
+        "noise_variance": None,
     }
     options = {"source": source, "pool": pool, "out": out, "settings": json.dumps(settings)}
     return ["-m", "sekf_transfer.steps.adapt", *(f"--{k}={v}" for k, v in options.items())]

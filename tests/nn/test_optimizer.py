@@ -299,6 +299,14 @@ def test_nothing_is_broadcast_by_accident(make, target, importance, r):
     assert torch.equal(flat(module), before)
 
 
+@pytest.mark.parametrize("make", [mlp, own])
+def test_an_empty_batch_moves_nothing(make):
+    module = make()
+    before = flat(module)
+    assert SEKF(module).step(torch.ones(0, 3), torch.ones(0, 2)) == 0
+    assert torch.equal(flat(module), before)
+
+
 def test_step_hooks_run_once():
     optimizer, calls = SEKF(mlp()), []
     optimizer.register_step_post_hook(lambda *_: calls.append("own"))

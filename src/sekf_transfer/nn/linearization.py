@@ -3,6 +3,7 @@
 import contextlib
 import warnings
 from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 import torch
@@ -41,10 +42,12 @@ class GraphLinearization:
         """∂y/∂w[columns], in memory that does not grow with outputs × n_weights."""
         leaves, positions = self._locate(columns)
         y = self._y
+        if not (y.numel() and len(positions)):
+            return to_array(y.new_zeros(y.numel(), len(positions)), self._dtype)
         chunk = VALUES_PER_CHUNK // (sum(map(torch.numel, leaves)) + VALUES_PER_OUTPUT * y.numel())
 
         def row(seed: Tensor, create_graph: bool = False) -> Tensor:
-            return _pull_back(y, leaves, seed, create_graph)[positions]
+            return _pull_back(y, leaves, seed, create_graph).index_select(0, positions)
 
         if y.numel() > ROWS_PER_COLUMN * len(positions):
             # v ↦ Jᵀv is linear, so its own pullback is e ↦ Je: one pass a column, and time
@@ -60,12 +63,13 @@ class GraphLinearization:
     def _locate(self, columns: Array | None) -> tuple[Sequence[Tensor], Tensor]:
         """The leaves that hold the columns, and the columns' positions in those leaves alone."""
         if columns is None:
-            return self._leaves, torch.arange(int(self._sizes.sum()))
+            return self._leaves, torch.arange(int(self._sizes.sum()), device=self._y.device)
+        columns = np.asarray(columns, np.int64)
         owners = np.searchsorted(self._sizes.cumsum(), columns, side="right")
         used = np.bincount(owners, minlength=len(self._sizes)) > 0
         skipped = (self._sizes * ~used).cumsum()
-        leaves = [self._leaves[index] for index in np.flatnonzero(used)]
-        return leaves, torch.from_numpy(columns - skipped[owners])
+        leaves = list(compress(self._leaves, used))
+        return leaves, torch.from_numpy(columns - skipped[owners]).to(self._y.device)
 
     def _agrees(self, jacobian: Tensor, row: Callable[[Tensor], Tensor]) -> bool:
         """Check against one backward pass: a custom operator can lose terms without an error."""

@@ -77,7 +77,7 @@ class ModuleNetwork:
 
     def _split(self, weights: Array) -> list[Tensor]:
         """The weights, each piece with the shape, precision and device of its parameter."""
-        pieces = torch.from_numpy(np.require(weights, requirements="CW")).split(self._sizes)
+        pieces = torch.from_numpy(np.require(weights, requirements=["C", "W"])).split(self._sizes)
         return [
             piece.view(parameter.shape).to(parameter)
             for piece, parameter in zip(pieces, self.parameters.values(), strict=True)

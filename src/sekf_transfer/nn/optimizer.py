@@ -36,6 +36,9 @@ class SEKF(torch.optim.Optimizer):
         refused_steps: how many steps changed nothing, because they were not finite.
     """
 
+    _binding: Binding
+    _settings: dict[str, Any]
+
     def __init__(
         self,
         module: nn.Module,
