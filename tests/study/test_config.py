@@ -142,6 +142,8 @@ def test_a_mistake_gets_one_line_that_names_its_key(overlay, message):
         ("ode: {noise: {uper: 1}}", "ode.noise: unknown name 'uper'; did you mean 'upper'?"),
         ("inputs: [pump, valve]", "ode.steps: lacks 'valve'"),
         ("ode: {rhs: 'examples.own_study.tanks:level'}", "ode.rhs: module"),
+        ("source: {log: {path: 'run {2}.csv'}}", "source.log.path.0: Snakemake reads the braces"),
+        ("parameters: {lambda: 1}", "cannot be read as p.lambda"),
         ("ode: null", "source: needs a log"),
         ("source: {log: {url: 'file:///log.csv'}}", "needs a path, or a url and its sha256"),
     ],

@@ -1,10 +1,10 @@
 # Source models, and the trials that adapt them.
 
 
+# This rule lists no code: its repetition would repeat every trial, and with `ancient` would hide
+# the trials' own changes from Snakemake. The first job to need an edited kernel compiles it anew.
 rule compile_kernels:
-    """Compile the kernels once. Jobs wait for this, but are repeated only for their own code."""
-    input:
-        code=code("steps.compile_kernels"),
+    """Compile the kernels once, before the first job that runs them."""
     output:
         touch(OUT.kernels),
     log:
@@ -20,7 +20,7 @@ rule train_source:
     input:
         train=OUT.source_data(part="train"),
         validation=OUT.source_data(part="validation"),
-        kernels=ancient(OUT.kernels),
+        kernels=OUT.kernels,
         code=lambda wildcards: network_code(
             "steps.train_source", wildcards.system, "adam"
         ),
@@ -43,7 +43,7 @@ rule adapt:
     input:
         source=OUT.source(),
         pool=OUT.pool(),
-        kernels=ancient(OUT.kernels),
+        kernels=OUT.kernels,
         code=lambda wildcards: network_code(
             "steps.adapt", wildcards.system, wildcards.optimizer
         ),

@@ -2,8 +2,7 @@
 
 import importlib.util
 import keyword
-import os
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -25,6 +24,12 @@ def _check_name(name: str) -> str:
     if not (name[:1].isalnum() and all(c.isalnum() or c in "_+-." for c in name)):
         raise ValueError(f"{name!r} names a folder: use letters, digits and, after the first, _+-.")
     return name
+
+
+def _check_path(path: str) -> str:
+    if "{" in path:
+        raise ValueError(f"Snakemake reads the braces in {path!r} as a wildcard; rename the file")
+    return str(Path(path).expanduser())
 
 
 def _check_import_path(path: str) -> str:
@@ -83,7 +88,7 @@ class LogOptions(Section):
 class LogEntry(LogOptions):
     """Files on this machine or, if there are none, a download."""
 
-    path: Levels[Annotated[str, AfterValidator(os.path.expanduser)]] | None = None
+    path: Levels[Annotated[str, AfterValidator(_check_path)]] | None = None
     url: str | None = None
     sha256: Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")] | None = None
     allow_outside_range: bool = False

@@ -1,0 +1,80 @@
+"""What a job asks a cluster for: a measured cost, a margin, and more on each retry."""
+
+import math
+from itertools import pairwise
+from typing import Any
+
+from sekf_transfer.study.config import Study
+from sekf_transfer.study.system import System
+
+TIME_MARGIN, MEMORY_MARGIN = 3, 2
+
+# CPU seconds of the slowest search measured under the default config, by whether the system's
+# examples are pairs (the spring) or windows of runs (the TCLab).
+_TRIAL_SECONDS = {
+    True: {"adam": 2, "lbfgs": 5, "sekf": 10},
+    False: {"adam": 5, "lbfgs": 12, "sekf": 10},
+}
+_SOURCE_SECONDS = {True: 4, False: 30}
+
+# The sizes at which those were measured. Steps are configurations × epochs × batches.
+_TRIAL_STEPS = 16 * 100 * 50
+_SOURCE_STEPS = {True: 100 * 1000 * 200, False: 32 * 400 * 50}
+_WEIGHTS = {True: 1812, False: 1282}
+_HORIZON, _SUBSET = 60, 0.5
+
+# Nothing is known of a user's PyTorch module, so its jobs ask for an hour each.
+_MODULE_SECONDS = 3600 / TIME_MARGIN
+
+
+def minutes(seconds: float, attempt: int = 1) -> int:
+    """The time limit for a job of this many CPU seconds."""
+    return math.ceil(seconds * TIME_MARGIN * 2 ** (attempt - 1) / 60)
+
+
+def megabytes(peak: int, attempt: int = 1) -> int:
+    """The memory limit for a job with this peak, in MB."""
+    return peak * MEMORY_MARGIN * attempt
+
+
+def trial_seconds(study: Study, system: str, optimizer: str, init: str) -> float:
+    entry, plan = study.system[system], study.plan(system, optimizer, init)
+    if entry.network.module:
+        return _MODULE_SECONDS
+    scale = _steps(plan) / _TRIAL_STEPS * _step_cost(entry)
+    if optimizer == "sekf":  # Its covariance grows with the square of the subset.
+        scale *= _relative_weights(entry) * (_largest(plan["space"]["subset"]) / _SUBSET) ** 2
+    return _TRIAL_SECONDS[entry.of_pairs][optimizer] * scale
+
+
+def source_seconds(study: Study, system: str) -> float:
+    entry, plan = study.system[system], study.source_plan(system)
+    if entry.network.module:
+        return _MODULE_SECONDS
+    scale = _steps(plan) / _SOURCE_STEPS[entry.of_pairs] * _step_cost(entry)
+    return _SOURCE_SECONDS[entry.of_pairs] * scale
+
+
+def trial_group(seconds: float) -> str:
+    """Trials of like length are submitted together; slurm/config.yaml says how many."""
+    return f"trials-{2 ** math.ceil(math.log2(minutes(seconds)))}"
+
+
+def _steps(plan: dict[str, Any]) -> int:
+    return plan["configurations"] * plan["max_epochs"] * plan["batches_per_epoch"]
+
+
+def _step_cost(entry: System) -> float:
+    return _relative_weights(entry) * (1 if entry.of_pairs else entry.horizon / _HORIZON)
+
+
+def _relative_weights(entry: System) -> float:
+    states, inputs = len(entry.signals["states"]), len(entry.signals["inputs"])
+    widths = inputs + (0 if entry.of_pairs else states), *entry.network.hidden, states
+    return sum((n + 1) * m for n, m in pairwise(widths)) / _WEIGHTS[entry.of_pairs]
+
+
+def _largest(values: float | list[float] | dict[str, float]) -> float:
+    if isinstance(values, dict):
+        return values["high"]
+    return max(values) if isinstance(values, list) else values
