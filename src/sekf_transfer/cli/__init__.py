@@ -25,6 +25,7 @@ COMMANDS: tuple[str, ...] = (
     "record",
     "inspect",
     "prior",
+    "init",
 )
 
 _OVERVIEW = """\

@@ -2,9 +2,12 @@
 
 import json
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol
+
+_SECONDS_BETWEEN_LINES = 5
 
 
 class Result(Protocol):
@@ -40,20 +43,36 @@ def show(result: Result, *, as_json: bool, written: Iterable[str | None] = ()) -
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield a `progress(done, total)` whose bar appears once the work has taken a second."""
+    """Yield a `progress(done, total)` that shows once the work has taken a while."""
+    from sekf_transfer.cli.compiling import announce_compiling
+
+    with announce_compiling(), (_bar if sys.stderr.isatty() else _lines)(label) as progress:
+        yield progress
+
+
+@contextmanager
+def _bar(label: str) -> Iterator[Callable[[int, int], None]]:
     from tqdm import tqdm
 
-    with tqdm(
-        desc=label,
-        delay=1,
-        miniters=0,
-        mininterval=0.2 if sys.stderr.isatty() else 5,
-        leave=False,
-        bar_format="{desc} {percentage:3.0f}% |{bar:30}| {elapsed}",
-    ) as bar:
+    layout = "{desc} {percentage:3.0f}% |{bar:30}| {elapsed}"
+    with tqdm(desc=label, delay=1, miniters=0, leave=False, bar_format=layout) as bar:
 
         def progress(done: int, total: int) -> None:
             bar.total = total
             bar.update(done - bar.n)
 
         yield progress
+
+
+@contextmanager
+def _lines(label: str) -> Iterator[Callable[[int, int], None]]:
+    """For a log file, which a redrawn bar would litter."""
+    last = time.monotonic()
+
+    def progress(done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            print(f"{label}: {100 * done // total} %", file=sys.stderr)
+
+    yield progress

@@ -32,14 +32,16 @@ def run(args: argparse.Namespace) -> None:
     guards.check_outputs({"--out": args.out}, inputs=[args.model, args.log])
     guards.check_replaceable("--out", args.out, ".csv")
     from sekf_transfer.api.prediction import predict, save_predictions
+    from sekf_transfer.cli.compiling import announce_compiling
 
-    frame = predict(
-        args.model,
-        args.log,
-        initial=args.initial,
-        allow_outside_range=args.allow_outside_range,
-        **options.log_options(args),
-    )
+    with announce_compiling():
+        frame = predict(
+            args.model,
+            args.log,
+            initial=args.initial,
+            allow_outside_range=args.allow_outside_range,
+            **options.log_options(args),
+        )
     save_predictions(frame, args.out)
     console.notes(frame.attrs["notes"])
     print(f"Wrote {len(frame):,} rows to {args.out}")

@@ -1,0 +1,75 @@
+"""Simulate a model from a starting state under planned inputs."""
+
+from collections.abc import Mapping
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from sekf_transfer.api.reading import ModelLike, as_model
+from sekf_transfer.api.text import as_cell
+from sekf_transfer.data import Array, Run
+from sekf_transfer.files import StrPath, atomic_path
+from sekf_transfer.logs import LogOptions, LogSource, check_range, read_plan
+from sekf_transfer.models import Model
+from sekf_transfer.models.uncertainty import half_widths
+
+
+def predict(
+    model: ModelLike,
+    plan: LogSource,
+    *,
+    initial: Mapping[str, float] | None = None,
+    allow_outside_range: bool = False,
+    **options: Unpack[LogOptions],
+) -> pd.DataFrame:
+    """Simulate each run of a plan from its first state. Later measurements are not used.
+
+    Args:
+        plan: a log in which only the inputs and the first row's states need to be filled in.
+        initial: the starting state by name, in place of the first row's.
+        options: as for `read_log`.
+
+    Returns:
+        One row per sample: `run` if there are several, `time` in seconds, the inputs, and each
+        state with, if the model has a posterior, its 95 % interval as NAME_low and NAME_high.
+        A run's first row is its starting state. `attrs["notes"]` lists the reader's notes.
+    """
+    model = as_model(model)
+    log = read_plan(plan, model, initial=initial, **options)
+    ranges = check_range(
+        log, model.state_scaling, model.input_scaling, allow_outside_range=allow_outside_range
+    )
+    suffixes = ("",) if model.posterior is None else ("", "_low", "_high")
+    names = ["time", *(column.name for column in model.inputs)]
+    names += [state.name + suffix for state in model.states for suffix in suffixes]
+    rows = np.concatenate([_simulate(model, run) for run in log.runs])
+    frame = pd.DataFrame(rows, columns=names, copy=False)
+    if len(log.runs) > 1:
+        numbers = np.repeat(np.arange(len(log.runs)) + 1, list(map(len, log.runs)))
+        frame.insert(0, "run", numbers, allow_duplicates=True)
+    frame.attrs["notes"] = [*log.notes, *ranges]
+    return frame
+
+
+def forecast(model: Model, run: Run, *, intervals: bool = True) -> tuple[Array, Array | None]:
+    """A free run from the first sample, and its 95 % half-widths, both [len(run), n_states]."""
+    arguments = run.states[:1], run.inputs[None, :-1]
+    states = np.concatenate([run.states[:1], model.predict(*arguments)[0]])
+    if model.posterior is None or not intervals:
+        return states, None
+    return states, np.pad(half_widths(model, *arguments)[0], [(1, 0), (0, 0)])
+
+
+def _simulate(model: Model, run: Run) -> Array:
+    states, widths = forecast(model, run)
+    if widths is not None:
+        states = np.stack([states, states - widths, states + widths], axis=-1)
+    return np.column_stack([run.time, run.inputs, states.reshape(len(run), -1)])
+
+
+def save_predictions(frame: pd.DataFrame, path: StrPath) -> None:
+    """Write the result of `predict` as CSV."""
+    header = [as_cell(name) for name in frame.columns]
+    with atomic_path(path) as scratch:
+        frame.to_csv(scratch, header=header, index=False, float_format="%.10g", encoding="utf-8")
