@@ -15,6 +15,7 @@ import safetensors.numpy
 from sekf_transfer.data import Array, Column, Scaling
 from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath, atomic_path
+from sekf_transfer.models.belief import pack_beliefs, unpack_beliefs
 from sekf_transfer.models.mlp import MLP
 from sekf_transfer.models.model import Model
 from sekf_transfer.models.network import Network
@@ -61,7 +62,7 @@ def read_arrays(path: StrPath, kind: str, version: int) -> tuple[dict[str, Array
 
 def pack(model: Model) -> tuple[dict[str, Array], dict[str, Any]]:
     """A model as named arrays and JSON values."""
-    arrays = {"weights": model.weights}
+    arrays = {"weights": model.weights, **pack_beliefs(model.prior, model.posterior)}
     for name in _SCALINGS:
         arrays |= {f"{name}.{key}": value for key, value in asdict(getattr(model, name)).items()}
     description = {
@@ -79,6 +80,8 @@ def unpack(
     arrays: dict[str, Array], description: dict[str, Any], network: Network | None = None
 ) -> Model:
     """The inverse of `pack`."""
+    if network and network.architecture != description["architecture"]:
+        raise InputError("it was saved with another network than the one given")
     network = network or _build(**description["architecture"])
     weights = arrays["weights"]
     if weights.shape != (network.n_weights,) or not np.isfinite(weights).all():
@@ -91,6 +94,7 @@ def unpack(
         Scaling(*(arrays[f"{name}.{field.name}"] for field in fields(Scaling)))
         for name in _SCALINGS
     )
+    prior, posterior = unpack_beliefs(arrays, network.n_weights, len(states))
     return Model(
         network=network,
         weights=weights,
@@ -101,6 +105,8 @@ def unpack(
         period=float(description["period"]),
         horizon=int(description["horizon"]),
         provenance=description["provenance"],
+        prior=prior,
+        posterior=posterior,
     )
 
 

@@ -47,17 +47,21 @@ class Model:
         """The same examples in the units that the network works in."""
         return examples.standardised(self.state_scaling, self.input_scaling)  # type: ignore[return-value]
 
+    def standardise_arguments(self, *arguments: Array) -> tuple[Array, ...]:
+        """The arguments of `predict` in the units that the network works in."""
+        scalings = (self.state_scaling, self.input_scaling)[-len(arguments) :]
+        return tuple(
+            scaling.standardise(np.asarray(values))
+            for scaling, values in zip(scalings, arguments, strict=True)
+        )
+
     def predict(self, *arguments: Array) -> Array:
         """Predict a batch in physical units.
 
         A model of runs takes x0[B, n_states] and u[B, N, n_inputs], and gives [B, N, n_states].
         A model of pairs takes x[B, n_inputs].
         """
-        scalings = (self.state_scaling, self.input_scaling)[-len(arguments) :]
-        scaled = tuple(
-            scaling.standardise(np.asarray(values))
-            for scaling, values in zip(scalings, arguments, strict=True)
-        )
+        scaled = self.standardise_arguments(*arguments)
         return self.state_scaling.restore(self.network.predict(self.weights, scaled))
 
     def to_casadi(self, *, weights_as_parameters: bool = False) -> "casadi.Function":

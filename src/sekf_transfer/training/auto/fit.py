@@ -1,0 +1,52 @@
+"""Adapt a model to new data, and say how far the result can be trusted."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sekf_transfer.data import Examples
+from sekf_transfer.models.belief import Posterior
+from sekf_transfer.models.model import Model
+from sekf_transfer.training.auto.mode import GaussNewton
+from sekf_transfer.training.auto.remainder import combine_errors, measure_errors
+from sekf_transfer.training.auto.screening import screen
+
+FEW_ERRORS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class PosteriorFit:
+    """The adapted model with its posterior, what its user should know, and the fit in numbers."""
+
+    model: Model
+    notes: list[str]
+    summary: dict[str, Any]
+
+
+def fit_posterior(model: Model, examples: Examples) -> PosteriorFit:
+    """The most probable weights given the examples, which are in physical units.
+
+    The fit continues from the model's posterior if it has one, and uses its informed prior if it
+    has one. It needs no validation data, and the same arguments always give the same result.
+    """
+    sample, notes = screen(model, examples)
+    solver = GaussNewton(model, sample).converge()
+    errors = measure_errors(sample, solver.weights, solver.noise)
+    if model.posterior:
+        errors = combine_errors(model.posterior.errors, errors)
+    independent = float((sample.counts / solver.noise.redundancy).sum())
+    if independent < FEW_ERRORS:
+        notes.append(
+            f"the evidence is weak (worth about {independent:.0f} independent measurements), "
+            "so the model stays close to its source; a longer log with more steps would help"
+        )
+    summary = {
+        "prior": "posterior" if model.posterior else "informed" if model.prior else "plain",
+        "iterations": solver.iterations,
+        "independent_measurements": independent,
+        "effective_parameters": solver.regression.determined,
+        "error_sd": (np.sqrt(solver.noise.variance) * model.state_scaling.scale).tolist(),
+    }
+    adapted = replace(model, weights=solver.weights, posterior=Posterior(solver.covariance, errors))
+    return PosteriorFit(adapted, notes, summary)

@@ -1,0 +1,123 @@
+"""The posterior mode by damped Gauss-Newton steps, re-estimating noise and prior on the way."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sekf_transfer.data import Array
+from sekf_transfer.models.belief import Covariance
+from sekf_transfer.models.model import Model
+from sekf_transfer.training.auto.evidence import ScaledPrior
+from sekf_transfer.training.auto.likelihood import Noise, RobustSquare
+from sekf_transfer.training.auto.linear import NEGLIGIBLE_GAIN, Regression
+from sekf_transfer.training.auto.sample import Sample
+from sekf_transfer.training.auto.subspace import project, sketch
+
+MOST_ITERATIONS = 30
+TOLERANCE = 0.1  # nats
+BLOCKS = 6
+
+
+class GaussNewton:
+    """Minimises Σ ρ(r)/(2 τ σ²) + δᵀ C⁻¹ δ/2 over the change δ of a model's weights.
+
+    Attributes:
+        weights, residuals: the best so far.
+        noise, prior: σ², τ and C as estimated at the last linearisation.
+        regression: that linearised problem, in the orthonormal `basis`.
+    """
+
+    regression: Regression
+    basis: Array
+
+    def __init__(self, model: Model, sample: Sample, *, most_precision: float = np.inf) -> None:
+        self._sample, self._origin, self._most_precision = sample, model.weights, most_precision
+        self.weights, self.residuals = model.weights, sample.residuals(model.weights)
+        self.prior = ScaledPrior.of(model, sample)
+        # Start by trusting the data. Taken for noise, the source's errors would explain themselves.
+        noise = Noise.fit(sample, self.residuals, 0)
+        self.noise = replace(noise, redundancy=np.ones(sample.n_states))
+        self.iterations = 0
+        self._visible = sketch(sample, model.weights)
+        self._damping = 0.0
+
+    def converge(self) -> "GaussNewton":
+        while self.iterations < MOST_ITERATIONS and self.iterate() > TOLERANCE:
+            pass
+        return self
+
+    def iterate(self) -> float:
+        """Linearise, update the noise and the prior, and step. Returns the fall in cost."""
+        robust = RobustSquare.fit(self._sample, self.residuals)
+        credence = robust.credence(self.residuals)
+        change = self.weights.astype(np.float64) - self._origin
+        span = [*self.prior.directions, change[:, None], self._visible]
+        self.basis, jacobian, self._visible = project(
+            self._sample, self.weights, credence * self._precision, span
+        )
+        position = self.basis.T @ change
+        targets = self.residuals + jacobian @ position
+        for _ in range(1 if self.iterations else 5):
+            self._regress(jacobian, targets, credence)
+            self._update_noise(jacobian, targets, credence)
+        self._regress(jacobian, targets, credence)
+        self.iterations += 1
+        return self._step(robust, np.linalg.solve(self.regression.frame, position))
+
+    @property
+    def covariance(self) -> Covariance:
+        """Laplace's approximation to the posterior, without the directions that it leaves alone."""
+        axes, deviations, _ = np.linalg.svd(self.regression.spread)
+        changed = np.abs(deviations**2 / self.prior.floor - 1) > NEGLIGIBLE_GAIN
+        return Covariance(self.basis @ axes[:, changed], deviations[changed] ** 2, self.prior.floor)
+
+    @property
+    def _precision(self) -> Array:
+        return np.minimum(self.noise.precision, self._most_precision)[self._sample.channels]
+
+    def _regress(self, jacobian: Array, targets: Array, credence: Array) -> None:
+        root = np.sqrt(credence * self._precision)
+        design = jacobian * root[:, None]
+        equations = design.T @ design, design.T @ (targets * root)
+        self.prior = self.prior.rescaled(self.basis, *equations)
+        self.regression = Regression.solve(self.prior.within(self.basis), *equations)
+
+    def _update_noise(self, jacobian: Array, targets: Array, credence: Array) -> None:
+        """Estimate the noise from what the linearised fit leaves.
+
+        In a log, what the network cannot represent (a lag, a draught) is smooth, and over one
+        stretch a network can learn it by heart. So only the errors in unseen stretches count.
+        """
+        sample, regression = self._sample, self.regression
+        left = targets - jacobian @ (regression.frame @ regression.mean)
+        if sample.moments is None:
+            self.noise = Noise.fit(sample, left, regression.determined)
+            return
+        root = np.sqrt(credence * self._precision)
+        blocks = np.array_split(np.argsort(sample.moments, kind="stable"), BLOCKS)
+        held_out = regression.held_out(jacobian * root[:, None], left * root, blocks) / root
+        self.noise = Noise.fit(sample, held_out, 0)
+
+    def _step(self, robust: RobustSquare, z: Array) -> float:
+        """Move from z toward the regression's mean, as far as the linearisation holds (Levenberg).
+
+        The damping is in the prior's metric, so the least determined directions give way first.
+        """
+        regression, precision = self.regression, self._precision
+        curvature = 1 + regression.gains
+        descent = curvature * (regression.mean - z)
+        cost = (robust(self.residuals) @ precision + z @ z) / 2
+        for _ in range(20):
+            step = descent / (curvature + self._damping)
+            change = self.basis @ (regression.frame @ (z + step))
+            weights = (self._origin + change).astype(np.float32)
+            residuals = self._sample.residuals(weights)
+            with np.errstate(all="ignore"):  # a step that diverges is refused like any poor one
+                fall = cost - (robust(residuals) @ precision + (z + step) @ (z + step)) / 2
+            promised = step @ (descent - curvature * step / 2)
+            if fall > promised / 4:
+                self.weights, self.residuals = weights, residuals
+                self._damping /= 4 if fall > promised / 2 else 1
+                return float(fall)
+            self._damping = 4 * self._damping + 1
+        return 0.0
