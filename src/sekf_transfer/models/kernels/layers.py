@@ -11,7 +11,7 @@ from typing import Any
 
 from sekf_transfer.data import Array
 from sekf_transfer.models.kernels.jit import inlined, routine
-from sekf_transfer.models.kernels.matrix import add_product, copy, multiply
+from sekf_transfer.models.kernels.matrix import add_product, copy, multiply, outer
 from sekf_transfer.models.kernels.simd import clip, fma, load, store, width, zeros
 from sekf_transfer.models.kernels.views import as_matrix
 
@@ -88,6 +88,8 @@ def weight_gradient(gradient: Array, widths: Array, tape: Array, deltas: Array, 
         after = deltas[:, column + n_in : column + n_in + n_out]
         if add:
             add_product(as_matrix(gradient, at, n_out, n_in), after.T, before, 1)
+        elif len(tape) == 1:
+            outer(as_matrix(gradient, at, n_out, n_in), after, before)
         else:
             multiply(as_matrix(gradient, at, n_out, n_in), after.T, before)
         bias = as_matrix(gradient, at + n_in * n_out, 1, n_out)

@@ -50,6 +50,22 @@ def multiply(c: Array, a: Array, b: Array) -> None:
 
 
 @inlined
+def outer(c: Array, a: Array, b: Array) -> None:
+    """c[m, n] = a[1, m]ᵀ b[1, n], which has no sums to hide the cost of a tile behind."""
+    m, n = c.shape
+    if n <= 4:
+        for j in range(n):
+            factor = b[0, j]
+            for i in range(m):
+                c[i, j] = a[0, i] * factor
+        return
+    for j in range(0, n, width(c)):
+        row = load(b, 0, j)
+        for i in range(m):
+            store(c, i, j, a[0, i] * row)
+
+
+@inlined
 def add_product(c: Array, a: Array, b: Array, sign: int) -> None:
     """c[m, n] += sign · a[m, k] b[k, n], for a sign of 1 or -1."""
     _multiply(any_layout(c), any_layout(a), any_layout(b), intp(sign))

@@ -10,6 +10,7 @@ from sekf_transfer.models.kernels.layers import (
     weight_gradient,
 )
 from sekf_transfer.models.kernels.matrix import copy
+from sekf_transfer.models.kernels.views import repeated
 
 # Examples that are worked on together: few enough for their tape to stay in the first cache.
 CHUNK = 32
@@ -54,13 +55,14 @@ def jacobian(
     """entries[B, n_out, m] = ∂y/∂w[columns], by one backward pass for each output."""
     n_out = widths[-1]
     seeds = deltas[:, -n_out:]
-    for start in range(0, len(tape), CHUNK):
-        rows = tape[start : start + CHUNK]
-        for output in range(n_out):
-            for i in range(len(rows)):
+    for example in range(len(tape)):
+        row = tape[example : example + 1]
+        for start in range(0, n_out, CHUNK):
+            count = min(CHUNK, n_out - start)
+            for i in range(count):
                 for j in range(n_out):
-                    seeds[i, j] = j == output
-            backward(weights, widths, rows, deltas[: len(rows)])
-            for i in range(len(rows)):
-                row = entries[start + i, output]
-                gradient_entries(row, columns, gradient, widths, rows[i : i + 1], deltas[i : i + 1])
+                    seeds[i, j] = j == start + i
+            backward(weights, widths, repeated(row, count), deltas[:count])
+            for i in range(count):
+                out = entries[example, start + i]
+                gradient_entries(out, columns, gradient, widths, row, deltas[i : i + 1])

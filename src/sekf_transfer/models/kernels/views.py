@@ -31,3 +31,18 @@ def as_matrix(typing: Any, array: types.Array, start: Any, rows: Any, columns: A
 def any_layout(typing: Any, matrix: types.Array) -> Any:
     """The same matrix, typed as strided, so that a routine that takes it is compiled once."""
     return _strided_matrix(matrix)(matrix), lambda context, builder, signature, values: values[0]
+
+
+@intrinsic
+def repeated(typing: Any, row: types.Array, count: Any) -> Any:
+    """A view, [count, n], in which every row is row[1, n]."""
+    matrix = _strided_matrix(row)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source = context.make_array(row)(context, builder, values[0])
+        shape = [values[1], builder.extract_value(source.shape, 1)]
+        strides = [context.get_constant(types.intp, 0), source.itemsize]
+        view = context.make_array(matrix)(context, builder)
+        return populate_array(view, source.data, shape, strides, source.itemsize, None)._getvalue()
+
+    return matrix(row, types.intp), generate
