@@ -27,6 +27,14 @@ builtin: setup
 test: setup
 	$(BIN)/pytest
 
+.PHONY: check-conda check-package check-slurm
+
+check-conda check-package: check-%: setup
+	$(BIN)/pytest tests/workflow -m $*
+
+check-slurm: setup
+	tests/workflow/with-slurm $(BIN)/pytest tests/workflow -m slurm
+
 # The peers go in a folder of their own, so that nothing else can come to depend on them.
 .venv-peers/.installed: benchmarks/speed/peers.txt | $(INSTALLED)
 	rm -rf $(@D)

@@ -11,6 +11,7 @@ configfile: Path(workflow.basedir, "config/config.yaml")
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/deployment.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/scoring.smk"

@@ -16,7 +16,12 @@ rule statistics:
         [file for name in STATISTICS for file in reported_table(name)],
     log:
         OUT.log("statistics"),
+    conda:
+        "../../envs/report.yaml"
     threads: 1
+    resources:
+        mem_mb=memory(peak_mb=300),
+        runtime=time_limit(cpu_seconds=20),
     params:
         folder=subpath(output[0], parent=True),
     shell:
@@ -31,15 +36,21 @@ rule similarity:
         kernels=ancient(OUT.kernels),
         code=code("steps.similarity"),
     output:
-        reported_table("similarity"),
+        csv=reported_table("similarity")[0],
+        tex=reported_table("similarity")[1],
     log:
         OUT.log("similarity"),
+    conda:
+        "../../envs/analysis.yaml"
     threads: 1
+    resources:
+        mem_mb=memory(peak_mb=400),
+        runtime=time_limit(cpu_seconds=10),
     params:
         root=subpath(output[0], ancestor=2),
         settings=similarity_settings,
     shell:
-        "python -m sekf_transfer.steps.similarity --root {params.root:q} --out {output[0]:q}"
+        "python -m sekf_transfer.steps.similarity --root {params.root:q} --out {output.csv:q}"
         " --settings {params.settings:q} > {log:q} 2>&1"
 
 
@@ -54,7 +65,12 @@ rule figure:
         OUT.log("figure/{name}"),
     wildcard_constraints:
         name=one_of(OF_TRIALS),
+    conda:
+        "../../envs/report.yaml"
     threads: 1
+    resources:
+        mem_mb=memory(peak_mb=300),
+        runtime=time_limit(cpu_seconds=5),
     params:
         folder=subpath(output[0], parent=True),
         caption=lambda wildcards: CAPTIONS[wildcards.name],
@@ -74,7 +90,12 @@ rule model_figure:
         OUT.log("figure/{name}"),
     wildcard_constraints:
         name=one_of(MODEL_FIGURES),
+    conda:
+        "../../envs/analysis.yaml"
     threads: 1
+    resources:
+        mem_mb=memory(peak_mb=400),
+        runtime=time_limit(cpu_seconds=5),
     params:
         folder=subpath(output[0], parent=True),
         caption=lambda wildcards: CAPTIONS[wildcards.name],
@@ -102,7 +123,12 @@ rule report_page:
         ),
     log:
         OUT.log("report_page"),
+    conda:
+        "../../envs/report.yaml"
     threads: 1
+    resources:
+        mem_mb=memory(peak_mb=300),
+        runtime=time_limit(cpu_seconds=5),
     params:
         captions=lambda wildcards: as_json(CAPTIONS),
     shell:
@@ -120,7 +146,12 @@ rule extensions_page:
         OUT.root / "extensions.html",
     log:
         OUT.log("extensions_page"),
+    conda:
+        "../../envs/report.yaml"
     threads: 1
+    resources:
+        mem_mb=memory(peak_mb=300),
+        runtime=time_limit(cpu_seconds=5),
     shell:
         "python -m sekf_transfer.steps.sections_page --sections {input.sections:q}"
         " --out {output:q} > {log:q} 2>&1"

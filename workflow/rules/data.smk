@@ -8,7 +8,12 @@ rule download:
     log:
         OUT.log("download/{sha256}/{name}"),
     localrule: True
+    conda:
+        "../../envs/training.yaml"
     threads: 1
+    resources:
+        mem_mb=memory(peak_mb=30),
+        runtime=time_limit(cpu_seconds=5),
     params:
         url=download_url,
     shell:
@@ -27,7 +32,12 @@ rule source_data:
     log:
         OUT.log("source_data/{system}"),
     priority: 2
+    conda:
+        "../../envs/data.yaml"
     threads: 1
+    resources:
+        mem_mb=memory(peak_mb=500),
+        runtime=time_limit(cpu_seconds=6),
     params:
         settings=settings(jobs.source_data),
     shell:
@@ -45,7 +55,12 @@ rule record_target:
     log:
         OUT.log("record_target/{system}/{target}"),
     priority: 2
+    conda:
+        "../../envs/data.yaml"
     threads: 1
+    resources:
+        mem_mb=memory(peak_mb=200),
+        runtime=time_limit(cpu_seconds=3),
     params:
         settings=settings(jobs.record_target),
     shell:
@@ -62,7 +77,12 @@ rule replicate_data:
         test=OUT.test(),
     log:
         OUT.log("replicate_data/{system}/{target}/{replicate}"),
+    conda:
+        "../../envs/data.yaml"
     threads: 1
+    resources:
+        mem_mb=memory(peak_mb=200),
+        runtime=time_limit(cpu_seconds=1),
     params:
         settings=settings(jobs.replicate_data),
     shell:

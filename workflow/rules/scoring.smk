@@ -12,7 +12,12 @@ rule score:
     log:
         OUT.log("score/{system}/{target}"),
     priority: 1
+    conda:
+        "../../envs/torch.yaml"
     threads: 1
+    resources:
+        mem_mb=memory(peak_mb=500),
+        runtime=time_limit(cpu_seconds=60),
     params:
         settings=settings(jobs.score),
     shell:
@@ -35,7 +40,12 @@ rule collect:
     log:
         OUT.log("collect"),
     localrule: True
+    conda:
+        "../../envs/training.yaml"
     threads: 1
+    resources:
+        mem_mb=memory(peak_mb=30),
+        runtime=time_limit(cpu_seconds=1),
     shell:
         "python -m sekf_transfer.steps.collect --scores {input.scores:q} --out {output:q}"
         " > {log:q} 2>&1"
@@ -48,7 +58,12 @@ rule save_config:
     log:
         OUT.log("save_config"),
     localrule: True
+    conda:
+        "../../envs/training.yaml"
     threads: 1
+    resources:
+        mem_mb=memory(peak_mb=30),
+        runtime=time_limit(cpu_seconds=1),
     params:
         settings=lambda wildcards: STUDY.model_dump_json(exclude_unset=True),
     shell:

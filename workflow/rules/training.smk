@@ -10,7 +10,12 @@ rule compile_kernels:
     log:
         OUT.log("compile_kernels"),
     priority: 2
+    conda:
+        "../../envs/training.yaml"
     threads: 1
+    resources:
+        mem_mb=memory(peak_mb=300),
+        runtime=time_limit(cpu_seconds=15),
     shell:
         "python -m sekf_transfer.steps.compile_kernels > {log:q} 2>&1"
 
@@ -29,7 +34,12 @@ rule train_source:
     log:
         OUT.log("train_source/{system}"),
     priority: 1
+    conda:
+        network_environment
     threads: 1
+    resources:
+        mem_mb=network_memory(peak_mb=500),
+        runtime=source_time_limit,
     params:
         settings=settings(jobs.train_source),
     shell:
@@ -51,7 +61,14 @@ rule adapt:
         OUT.trial(),
     log:
         OUT.log("adapt/{system}/{target}/{init}/{optimizer}/{size}/{replicate}"),
+    group:
+        trial_group
+    conda:
+        network_environment
     threads: 1
+    resources:
+        mem_mb=network_memory(peak_mb=300),
+        runtime=trial_time_limit,
     params:
         settings=settings(jobs.adapt),
     shell:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sekf_transfer.study.config import Study
 from sekf_transfer.study.system import System
+from sekf_transfer.training.spaces import Search
 
 TIME_MARGIN, MEMORY_MARGIN = 3, 2
 
@@ -43,7 +44,8 @@ def trial_seconds(study: Study, system: str, optimizer: str, init: str) -> float
         return _MODULE_SECONDS
     scale = _steps(plan) / _TRIAL_STEPS * _step_cost(entry)
     if optimizer == "sekf":  # Its covariance grows with the square of the subset.
-        scale *= _relative_weights(entry) * (_largest(plan["space"]["subset"]) / _SUBSET) ** 2
+        subset = _largest(plan["space"].get("subset", 1.0))
+        scale *= _relative_weights(entry) * (subset / _SUBSET) ** 2
     return _TRIAL_SECONDS[entry.of_pairs][optimizer] * scale
 
 
@@ -61,7 +63,8 @@ def trial_group(seconds: float) -> str:
 
 
 def _steps(plan: dict[str, Any]) -> int:
-    return plan["configurations"] * plan["max_epochs"] * plan["batches_per_epoch"]
+    search = Search(**plan)
+    return search.configurations * search.max_epochs * search.batches_per_epoch
 
 
 def _step_cost(entry: System) -> float:

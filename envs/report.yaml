@@ -1,0 +1,14 @@
+# Statistics, figures and pages that need no model.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - jinja2==3.1.6
+      - matplotlib==3.11.2
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - scipy==1.17.1
+      - seaborn==0.13.2
+      - statsmodels==0.15.0

@@ -1,0 +1,77 @@
+# Where jobs run and what they ask for: conda environments, a cluster's resources, the console.
+
+from importlib.resources import files
+
+from snakemake.settings.types import DeploymentMethod
+
+from sekf_transfer.study import costs, progress
+
+if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+    # Every environment runs the copy of the package that Snakemake has. A link keeps whatever is
+    # installed beside that copy out of their sight.
+    link = Path(".snakemake", "package", "sekf_transfer")
+    package = Path(files("sekf_transfer")).resolve()
+    if link.resolve() != package:
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(package)
+    shell.prefix(
+        "set -euo pipefail; "
+        'export PYTHONPATH="$PWD/.snakemake/package" PATH="$CONDA_PREFIX/bin:$PATH"; '
+    )
+
+
+onstart:
+    output_settings = workflow.output_settings
+    if not (output_settings.verbose or output_settings.printshellcmds):
+        progress.condense(logger, OUT.root)
+
+
+onerror:
+    progress.warn_of_full_disk(OUT.root)
+
+
+def needs_torch(wildcards):
+    return bool(STUDY.system[wildcards.system].network.module)
+
+
+def network_environment(wildcards):
+    return f"../../envs/{'torch' if needs_torch(wildcards) else 'training'}.yaml"
+
+
+def memory(*, peak_mb):
+    """A `mem_mb` resource, from what was measured under the default config."""
+    return lambda wildcards, attempt: costs.megabytes(peak_mb, attempt)
+
+
+def network_memory(*, peak_mb):
+    """The same, with room for PyTorch if the system's network is a module."""
+    return lambda wildcards, attempt: costs.megabytes(
+        peak_mb + 500 * needs_torch(wildcards), attempt
+    )
+
+
+def time_limit(*, cpu_seconds):
+    """A `runtime` resource, from what was measured under the default config."""
+    return lambda wildcards, attempt: costs.minutes(cpu_seconds, attempt)
+
+
+def source_time_limit(wildcards, attempt):
+    return costs.minutes(costs.source_seconds(STUDY, wildcards.system), attempt)
+
+
+@cache
+def trial_seconds(system, optimizer, init):
+    return costs.trial_seconds(STUDY, system, optimizer, init)
+
+
+def trial_time_limit(wildcards, attempt):
+    seconds = trial_seconds(wildcards.system, wildcards.optimizer, wildcards.init)
+    return costs.minutes(seconds, attempt)
+
+
+def trial_group(wildcards):
+    if not workflow.group_settings.group_components:
+        return None  # A local dry run would list every trial as a group of one.
+    seconds = trial_seconds(wildcards.system, wildcards.optimizer, wildcards.init)
+    return costs.trial_group(seconds)
