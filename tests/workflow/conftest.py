@@ -4,10 +4,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 
+from sekf_transfer.study.layout import Trial
+
 ROOT = Path(__file__).parents[2]
+TIMINGS = ["converge_seconds", "normalized_time", "search_seconds", "source_seconds"]
 
 
 class Workspace:
@@ -17,23 +21,33 @@ class Workspace:
         self.folder, self.results = folder, folder / "results/tiny"
         self.overlays = [ROOT / "tests/workflow/tiny.yaml"]
         self.python_path = [ROOT]
+        self.snakemake = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile"]
         folder.mkdir(exist_ok=True)
 
-    def run(self, *arguments, overlay=None, cores=2, succeeds=True):
+    def start(self, *arguments, overlay=None, cores=2, detached=False):
         extra = self.folder / "overlay.yaml"
         extra.write_text(yaml.safe_dump(overlay or {}), encoding="utf-8")
-        command = [sys.executable, "-m", "snakemake", *arguments, "--cores", str(cores)]
-        command += ["--snakefile", ROOT / "Snakefile", "--configfile", *self.overlays, extra]
-        done = subprocess.run(
-            command,
+        command = [*self.snakemake, *arguments, *(["--cores", str(cores)] if cores else [])]
+        return subprocess.Popen(
+            [*command, "--configfile", *self.overlays, extra],
             cwd=self.folder,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, self.python_path))},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
+            start_new_session=detached,
         )
-        assert (done.returncode == 0) == succeeds, done.stdout
-        return done.stdout
+
+    def run(self, *arguments, succeeds=True, **options):
+        process = self.start(*arguments, **options)
+        listing, _ = process.communicate()
+        assert (process.returncode == 0) == succeeds, listing
+        return listing
+
+    def outcomes(self):
+        """trials.csv by trial, without the timings, which no two runs share."""
+        table = pd.read_csv(self.results / "trials.csv", dtype={"size": str})
+        return table.drop(columns=TIMINGS).set_index(list(Trial._fields))
 
     def pending(self, overlay=None):
         """The data, sources and trials that would be made again, without their suffixes."""

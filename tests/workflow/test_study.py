@@ -17,8 +17,6 @@ from sekf_transfer.study.datasets import load_data
 from sekf_transfer.study.layout import Layout, Trial
 from sekf_transfer.study.results import load_result
 
-TIMINGS = ["converge_seconds", "normalized_time", "search_seconds", "source_seconds"]
-
 
 def read_table(workspace):
     return pd.read_csv(workspace.results / "trials.csv", dtype={"size": str})
@@ -73,10 +71,7 @@ def test_metrics_follow_from_the_stored_weights_and_data(finished):
 def test_results_depend_on_neither_cores_nor_the_order_or_number_of_levels(finished, workspace):
     overlay = {"systems": ["tclab", "spring"], "optimizers": ["sekf", "adam"]}
     workspace.run("trials", overlay=overlay, cores=1)
-    before, after = (
-        read_table(run).drop(columns=TIMINGS).set_index(list(Trial._fields))
-        for run in (finished, workspace)
-    )
+    before, after = finished.outcomes(), workspace.outcomes()
     assert len(after) == 8
     pd.testing.assert_frame_equal(after, before.loc[after.index], check_exact=True)
 
