@@ -16,6 +16,8 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/scoring.smk"
 include: "workflow/rules/analysis.smk"
+include: "workflow/rules/extensions.smk"
+include: "workflow/rules/drift.smk"
 
 
 rule all:
@@ -37,3 +39,9 @@ rule sources:
     """The source models alone."""
     input:
         [OUT.source(system) for system in STUDY.systems],
+
+
+rule extensions:
+    """The experiments beyond the paper, on a page of their own."""
+    input:
+        rules.extensions_page.output,

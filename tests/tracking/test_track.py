@@ -1,9 +1,11 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -153,3 +155,15 @@ def test_record_pipes_into_track(source):
         piped = track(source, recorder.stdout)
     assert piped.scores.windows == 301
     assert piped.to_json() == track(source, "recorded.csv").to_json()
+
+
+def test_a_checkpoint_of_format_1_still_resumes():
+    """The file holds a tiny network after the first 30 of these rows. Never write it again."""
+    k = np.arange(50)
+    log = pd.DataFrame({"time": k, "x": (k % 7) / 8, "u": (k % 5) / 4})
+    shutil.copy(Path(__file__).with_name("format-1.checkpoint"), "state")
+    source = Tracker.load("state").source
+    resumed = track(source, log, checkpoint="state")
+    unbroken = track(source, log, tuning=vars(resumed.tracker.tuning))
+    assert (resumed.tracker.samples, resumed.scores.windows) == (50, 46)
+    assert resumed.scores.rmse == pytest.approx(unbroken.scores.rmse, rel=1e-4)

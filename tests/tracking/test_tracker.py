@@ -175,6 +175,20 @@ def test_hours_of_idle_heaters_cost_neither_accuracy_nor_memory(tracker, unseen)
     assert np.linalg.eigvalsh(tracker.filter.covariance).min() > 0
 
 
+def test_a_unit_held_steady_is_not_taken_for_stuck_by_a_poor_model(source):
+    tracker, steady, heaters = Tracker(source), [40.0, 32.0], [70.0, 40.0]
+    feed(tracker, [steady] * 300, [heaters] * 300)
+    assert not tracker.rejections
+    assert tracker.forecast([heaters] * 60)[-1] == pytest.approx(steady, abs=0.1)
+
+
+def test_a_sensor_stuck_from_the_start_is_not_learnt(source, run):
+    tracker, states = Tracker(source), run.states[:600].copy()
+    states[:, 0] = 21.0
+    feed(tracker, states, run.inputs[:600])
+    assert tracker.rejections["T1 seems stuck"] > 10 * tracker.updates
+
+
 def test_variances_stop_at_p0(source):
     tracker = Tracker(source, q=0.03, every=1)
     feed(tracker, np.full((100, 2), np.nan), np.zeros((100, 2)))

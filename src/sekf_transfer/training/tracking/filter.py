@@ -110,7 +110,7 @@ class DriftFilter:
         """
         linear = self.network.linearize(self.weights, (start[None], inputs[None]))
         known = np.isfinite(measured)
-        errors = np.where(known, measured - linear.outputs[0], 0)
+        errors = np.where(known, measured - linear.outputs[0], 0).astype(np.float64)
         # Far from the data the linearisation is poor too, so a large error gets a short step.
         excess = np.maximum(mean_squares(errors, known) / ORDINARY_ERROR, 1)
         precisions = known / (self.tuning.r * excess)

@@ -10,6 +10,8 @@ from sekf_transfer.training.tracking.filter import ORDINARY_ERROR, mean_squares
 SPIKE_REACH, SPIKE_FLOOR, SPIKE_STEPS = 2, 0.1, 5.0
 # A stuck sensor repeats one value this often, while the forecast moves by this much.
 STUCK_SAMPLES, STUCK_MOVEMENT = 10, 0.25
+# That forecast must move by this many usual errors too, or else an input by this much.
+STUCK_ERRORS, STUCK_INPUT_STEP = 3.0, 1.0
 # The usual squared error moves by this factor per window.
 HABITUATION = 1.05
 
@@ -29,6 +31,12 @@ def _quantile(values: Array, fraction: float) -> Array:
     return np.take_along_axis(np.sort(values), (fraction * last).astype(np.intp), -1)[..., 0]
 
 
+def _rests(values: Array) -> list[slice]:
+    """Where one value is repeated `STUCK_SAMPLES` times or more."""
+    edges = np.flatnonzero(np.r_[True, values[1:] != values[:-1], True])
+    return [slice(*edges[at : at + 2]) for at in np.flatnonzero(np.diff(edges) >= STUCK_SAMPLES)]
+
+
 class Screen:
     """What earlier windows say about the next one.
 
@@ -41,22 +49,24 @@ class Screen:
         self.usual = np.ones(n_states)  # a model new to its unit may be far off
         self.stuck_at = np.full(n_states, np.nan)
 
-    def stuck(self, measured: Array, predicted: Array) -> Array:
-        """[n_states] bool, for a window[N, n_states].
+    def stuck(self, inputs: Array, measured: Array, predicted: Array) -> Array:
+        """[n_states] bool, for a window of inputs[N, n_inputs] and states[N, n_states].
 
-        A reading may rest because the unit does, so only the forecast's movement convicts it.
-        It then stays convicted for as long as windows hold that value.
+        A reading may rest because the unit does, whatever a poor model says. So a sensor is
+        convicted only by a forecast that is usually right or that follows a step in an input.
+        It stays convicted while its value reaches into the window from either end.
         """
-        for state, (values, forecast) in enumerate(zip(measured.T, predicted.T, strict=True)):
-            if (values == self.stuck_at[state]).any():
+        for state, known in enumerate(np.isfinite(measured).T):
+            values, forecast = measured[known, state], predicted[known, state]
+            if self.stuck_at[state] in (values[0], values[-1]):
                 continue
             self.stuck_at[state] = np.nan
-            known = np.isfinite(values)
-            values, forecast = values[known], forecast[known]
-            edges = np.flatnonzero(np.r_[True, values[1:] != values[:-1], True])
-            for stretch in np.flatnonzero(np.diff(edges) >= STUCK_SAMPLES):
-                if np.ptp(forecast[edges[stretch] : edges[stretch + 1]]) > STUCK_MOVEMENT:
-                    self.stuck_at[state] = values[edges[stretch]]
+            for rest in _rests(values):
+                movement = np.ptp(forecast[rest])
+                trusted = movement > STUCK_ERRORS * np.sqrt(self.usual[state])
+                pushed = (np.ptp(inputs[known][rest], axis=0) > STUCK_INPUT_STEP).any()
+                if movement > STUCK_MOVEMENT and (trusted or pushed):
+                    self.stuck_at[state] = values[rest.start]
         return np.isfinite(self.stuck_at)
 
     def surprise(self, measured: Array, predicted: Array) -> Array:

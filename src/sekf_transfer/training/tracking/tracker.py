@@ -171,7 +171,7 @@ class Tracker:
         first = complete[0]
         start, inputs, measured = states[first], inputs[first:], states[first + 1 :]
         predicted = model.network.predict(self.filter.weights, (start[None], inputs[None]))[0]
-        if (stuck := self._screen.stuck(measured, predicted)).any():
+        if (stuck := self._screen.stuck(inputs, measured, predicted)).any():
             return f"{model.states[stuck.argmax()].name} seems stuck"
         surprise = self._screen.surprise(measured, predicted)
         if surprise.max() > DOUBTFUL:
