@@ -6,9 +6,15 @@ import pytest
 from statsmodels.formula.api import ols
 from statsmodels.stats.anova import AnovaRM, anova_lm
 
+from benchmarks.anova_level import (
+    SHAPE,
+    large_main_effects,
+    noisy_cell,
+    rejection_rates,
+    shared_noise,
+    skewed,
+)
 from sekf_transfer.analysis.anova import pooled_anova, split_plot_anova
-
-SHAPE = (2, 3, 5)
 
 
 def long_form(cube):
@@ -76,49 +82,23 @@ def test_split_plot_p_of_two_levels_is_the_exact_sign_flip_p():
     assert test.p == pytest.approx(np.mean(flipped >= differences.sum() - 1e-12), abs=0.008)
 
 
-def skewed(rng, blocks):
-    return np.log(rng.exponential(size=(blocks, *SHAPE))) + rng.normal(size=(blocks, 1, 1, 1))
-
-
-def shared_noise(rng, blocks):
-    return skewed(rng, blocks) + 3 * rng.normal(size=(blocks, 1, 1, 5))
-
-
-def noisy_cell(rng, blocks):
-    cube = skewed(rng, blocks)
-    cube[:, 1, 2, 0] += 30 * 1.28 * rng.normal(size=blocks)  # the others' deviation is 1.28
-    return cube
-
-
-def large_main_effects(rng, blocks):
-    return skewed(rng, blocks) + 20 * np.arange(5) + 20 * np.arange(2)[:, None, None]
-
-
-def rejection_rates(analysis, simulate, blocks, repeats=200):
-    rng = np.random.default_rng(5)
-    runs = [analysis(simulate(rng, blocks), rng, permutations=39) for _ in range(repeats)]
-    return {term: np.mean([run[term].p <= 0.05 for run in runs]) for term in runs[0]}
-
-
 @pytest.mark.parametrize("blocks", [5, 80])
 @pytest.mark.parametrize("simulate", [skewed, shared_noise, noisy_cell, large_main_effects])
 def test_split_plot_holds_its_level(simulate, blocks):
-    rates = rejection_rates(split_plot_anova, simulate, blocks)
-    if simulate is large_main_effects:
-        del rates[0,], rates[2,]
+    rates = rejection_rates(simulate, blocks, studies=200)
     assert max(rates.values()) <= 0.1  # three standard errors above 5 %
     assert (0.02 if blocks == 80 else 0) < np.mean(list(rates.values())) < 0.07
 
 
 def test_the_pooled_test_does_not_when_trials_share_their_data():
-    assert rejection_rates(pooled_anova, shared_noise, 10, repeats=40)[2,] > 0.4
+    assert rejection_rates(shared_noise, 10, studies=40, analysis=pooled_anova)[2,] > 0.4
 
 
 def test_split_plot_finds_a_planted_interaction():
     def planted(rng, blocks):
         return shared_noise(rng, blocks) + 0.3 * np.outer([-1, 1], [-1, 0, 1])[..., None]
 
-    assert rejection_rates(split_plot_anova, planted, 80, repeats=20)[0, 1] == 1
+    assert rejection_rates(planted, 80, studies=20)[0, 1] == 1
 
 
 def test_five_blocks_cannot_show_an_effect_of_two_levels():

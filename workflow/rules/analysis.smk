@@ -33,7 +33,7 @@ rule similarity:
     """The distance between each target's data and its source's, and their trajectories' cosine."""
     input:
         data=similarity_inputs,
-        kernels=ancient(OUT.kernels),
+        kernels=OUT.kernels,
         code=code("steps.similarity"),
     output:
         csv=reported_table("similarity")[0],
@@ -83,7 +83,7 @@ rule model_figure:
     """A figure of one system's models, which needs no trial but those that it shows."""
     input:
         unpack(model_figure_inputs),
-        kernels=ancient(OUT.kernels),
+        kernels=OUT.kernels,
     output:
         reported_figure("{name}"),
     log:

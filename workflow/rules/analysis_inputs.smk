@@ -39,9 +39,8 @@ def package_data(folder, suffixes):
 
 
 def figure_code(step, entry):
-    return code(f"steps.{step}") + code(
-        f"analysis.figures.{entry.drawn_by.partition(':')[0]}"
-    )
+    drawing = entry.drawn_by.partition(":")[0]
+    return code(f"steps.{step}") + code(f"analysis.figures.{drawing}")
 
 
 def showcase(system, figure):
@@ -51,11 +50,8 @@ def showcase(system, figure):
     trials = [t for t in STUDY.trials(system=system, target=target) if t.replicate == 1]
     sizes = sorted({trial.size for trial in trials}, key=float)
     if figure == "example":
-        return (
-            (target, [])
-            if entry.simulator == "sekf_transfer.systems.spring:SPRING"
-            else None
-        )
+        is_spring = entry.simulator == "sekf_transfer.systems.spring:SPRING"
+        return (target, []) if is_spring else None
     if figure == "weight_changes":
         chosen = [t for t in trials if t.init == "finetune" and t.size == sizes[-1]]
     else:
@@ -96,13 +92,13 @@ def model_figure_settings(wildcards):
     figure, system = MODEL_FIGURES[wildcards.name]
     entry, (target, trials) = STUDY.system[system], showcase(system, figure)
     title = f"{entry.label or system} ({entry.origin(target)}), target {target}"
+    if trials:
+        title += f", from {trials[0].size} {entry.size_unit}"
     return as_json(
         {
             "figure": figure,
             "name": wildcards.name,
-            "title": (
-                f"{title}, from {trials[0].size} {entry.size_unit}" if trials else title
-            ),
+            "title": title,
             "network": entry.network.model_dump(),
             "plants": [] if trials else [entry.plant(), entry.plant(target)],
         }
@@ -111,14 +107,11 @@ def model_figure_settings(wildcards):
 
 def similarity_inputs(wildcards):
     for system in STUDY.systems:
-        yield from (
-            OUT.source(system),
-            OUT.source_data(system, "test"),
-            *plant_code(system),
-        )
-        yield from (
-            OUT.test(system, target, 1) for target in STUDY.system[system].targets
-        )
+        yield OUT.source(system)
+        yield OUT.source_data(system, "test")
+        yield from plant_code(system)
+        for target in STUDY.system[system].targets:
+            yield OUT.test(system, target, 1)
 
 
 def similarity_settings(wildcards):

@@ -65,6 +65,7 @@ def pooled_anova(
     values, counts = by_cell[known], known.sum(axis=1)
     if len(values) <= np.count_nonzero(counts):
         return {}
+    values = values / (np.abs(values).max() or 1)  # A diverged trial's fourth power would overflow.
     bases = {term: _adjusted_basis(shape, term, counts) for term in terms(shape)}
     counts = counts[counts > 0]
     starts, df_error = np.cumsum(counts) - counts, len(values) - len(counts)

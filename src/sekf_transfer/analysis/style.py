@@ -64,7 +64,7 @@ def panels(
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
-def shared_legend(figure: Figure, *, columns: int = 6) -> None:
+def shared_legend(figure: Figure, *, columns: int = 6, sort: bool = False) -> None:
     """One legend under the panels, with each label once."""
     entries = {
         label: handle
@@ -72,7 +72,9 @@ def shared_legend(figure: Figure, *, columns: int = 6) -> None:
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     if entries:
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+        labels = sorted(entries) if sort else list(entries)
+        handles = [entries[label] for label in labels]
+        figure.legend(handles, labels, loc="outside lower center", ncols=columns)
 
 
 class PlainLogFormatter(Formatter):

@@ -1,6 +1,7 @@
 """What the figures of trials share: colours, marks, scales and labels."""
 
 import math
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -23,18 +24,19 @@ MARKERS = {"finetune": "o", "retrain": "s", "adam": "o", "lbfgs": "s", "sekf": "
 
 
 def wrapped_panels(count: int, *, height: float = 2.7) -> tuple[Figure, list[Axes]]:
-    """`count` panels in rows of up to three."""
-    columns = 2 if count == 4 else min(count, 3)
+    """`count` panels in rows of two, or of three if there are many."""
+    columns = 3 if count > 6 else min(count, 2)
     figure, grid = style.panels(math.ceil(count / columns), columns, height=height)
     for unused in grid.flat[count:]:
         unused.remove()
     return figure, list(grid.flat[:count])
 
 
-def heading(experiment: Experiment) -> str:
-    """A panel's title, which owns up to the trials that it cannot show."""
+def heading(experiment: Experiment, width: int = 40) -> str:
+    """A panel's title, in lines of `width` characters. It counts the trials that are not shown."""
     failed = len(experiment.trials) - len(experiment.finished)
-    return f"{experiment.title}, {failed} failed" if failed else experiment.title
+    title = f"{experiment.title}, {failed} failed" if failed else experiment.title
+    return textwrap.fill(title, width)
 
 
 def outcome_label(experiment: Experiment, column: str) -> str:
@@ -62,7 +64,8 @@ def fit_scale(axes: Axes, values: Any) -> None:
         style.log_scale(axes)
     else:
         linear = 10 ** np.floor(np.log10(np.quantile(np.abs(values[values != 0]), 0.25)))
-        axes.set_yscale("symlog", linthresh=linear)
+        decades = np.log10(np.abs(values).max() / linear)
+        axes.set_yscale("symlog", linthresh=linear, linscale=max(1, decades / 8))
         axes.yaxis.set_major_formatter(style.PlainLogFormatter())
         axes.yaxis.set_minor_locator(NullLocator())
         axes.autoscale_view()

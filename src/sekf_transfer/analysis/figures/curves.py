@@ -27,7 +27,7 @@ def test_loss(experiments: Sequence[Experiment]) -> Figure:
         _curves(axes, experiment, "normalized_mse", "init", medians=True)
         _source_lines(axes, experiment)
         _rmse_axis(axes, experiment)
-    style.shared_legend(figure, columns=3)
+    style.shared_legend(figure, columns=3, sort=True)
     return figure
 
 
@@ -35,7 +35,7 @@ def train_test_gap(experiments: Sequence[Experiment]) -> Figure:
     figure, grid = wrapped_panels(len(experiments))
     for axes, experiment in zip(grid, experiments, strict=True):
         _curves(axes, experiment, "train_test_gap", "init", medians=True)
-    style.shared_legend(figure)
+    style.shared_legend(figure, sort=True)
     return figure
 
 
@@ -45,15 +45,15 @@ def test_loss_by_target(experiments: Sequence[Experiment]) -> Figure:
         for experiment in experiments
         for target, rows in experiment.trials.groupby("target", sort=False)
     ]
-    figure, grid = wrapped_panels(len(targets), height=2.1 if len(targets) > 3 else 2.7)
+    figure, grid = wrapped_panels(len(targets), height=2.1 if len(targets) > 2 else 2.7)
     first_of_system: dict[str, Axes] = {}
     for axes, (target, experiment) in zip(grid, targets, strict=True):
         if first_of_system.setdefault(experiment.name, axes) is not axes:
             axes.sharey(first_of_system[experiment.name])
         _curves(axes, experiment, "normalized_mse", "init")
         _source_lines(axes, experiment)
-        axes.set_title(f"Target {target}\n{heading(experiment)}", fontsize=7.5)
-    style.shared_legend(figure)
+        axes.set_title(f"Target {target}\n{heading(experiment, 36)}", fontsize=7.5)
+    style.shared_legend(figure, sort=True)
     return figure
 
 
@@ -72,7 +72,7 @@ def _by_optimizer(experiments: Sequence[Experiment], column: str) -> Figure:
         for axes, (init, rows) in zip(row, experiment.trials.groupby("init"), strict=False):
             part = Experiment(rows)
             _curves(axes, part, column, "optimizer")
-            axes.set_title(f"{part.label(init)}: {heading(part)}")
+            axes.set_title(f"{part.label(init)}\n{heading(part)}")
         for axes in row[1:]:
             axes.set_ylabel("")
     style.shared_legend(figure)

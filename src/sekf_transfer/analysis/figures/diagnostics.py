@@ -26,7 +26,7 @@ def model_diagnostics(experiments: Sequence[Experiment]) -> Figure:
             _quantiles(axes, experiment.cube(outcome), style.RED, "As recorded")
             _quantiles(axes, experiment.log_cube(logged), style.SKY, "Logarithm")
             axes.set(
-                title=f"{heading(experiment)}\n{NOUNS[logged].capitalize()}",
+                title=f"{heading(experiment, 34)}\n{NOUNS[logged].capitalize()}",
                 xlabel="Normal quantile",
             )
             _deviances(lower[column], made_positive(experiment, outcome)[0])
