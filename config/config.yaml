@@ -138,3 +138,30 @@ system:
     replicates: 5
     pool: 1000
     test: 5000
+
+# The target `extensions`, apart from the paper's trials. docs/extensions.md describes it.
+extensions:
+  further: [cubic, cstr] # cases besides the study's systems
+  case:
+    spring: { smallest_sizes: 3, first_replicates: 3 }
+    tclab: { smallest_sizes: 3 }
+    cubic:
+      label: Cubic spring
+      system: spring
+      targets: [cubic]
+      inits: [finetune]
+      smallest_sizes: 3
+      first_replicates: 5
+    cstr: { first_replicates: 3 }
+  ranges: # how units may differ: what the informed prior varies and the refit fits
+    spring: { m: [0.8, 1.2], c: [0.4, 0.6], k: [0.8, 1.2], u: [-1.0, 1.0] }
+    tclab:
+      m: [0.003, 0.006]
+      U: [4.0, 15.0]
+      As: [0.5e-4, 8.0e-4]
+      emissivity: [0.4, 1.2]
+      alpha1: [0.006, 0.014]
+      alpha2: [0.0045, 0.0105]
+      ambient: [292.15, 300.15]
+    cstr: { V: [10.0, 20.0], k1: [0.14, 0.26], k2: [0.35, 0.65], k3: [0.07, 0.13] }
+  last_layer: [adam, lbfgs]

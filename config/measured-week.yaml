@@ -20,3 +20,6 @@ system:
         starts: [0, 8640, 17280, 25920, 34560]
         test_start: 43200
     test: 17280
+
+extensions:
+  further: []

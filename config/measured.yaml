@@ -18,3 +18,6 @@ system:
     replicates: 5
     pool: 1440
     test: 8640
+
+extensions:
+  further: []

@@ -21,3 +21,7 @@ system:
     sizes: [0.5, 4]
     replicates: 2
     test: 2160
+  cstr:
+    source: { samples: 20000 }
+    replicates: 2
+    test: 1000

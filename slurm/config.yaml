@@ -28,6 +28,8 @@ local-cores: 1
 groups:
   replicate_data: data
   score: scores
+  fit_case: fits
+  score_case: case-scores
   figure: analysis
   model_figure: analysis
   report_page: analysis
@@ -42,4 +44,6 @@ group-components:
   trials-16: 3
   data: 45
   scores: 5
+  fits: 14
+  case-scores: 6
   analysis: 30

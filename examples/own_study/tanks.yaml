@@ -25,3 +25,8 @@ system:
     replicates: 3
     pool: 720
     test: 2000
+
+extensions:
+  further: []
+  ranges:
+    tanks: { pump_gain: [0.04, 0.06], upper_outlet: [0.05, 0.07], lower_outlet: [0.06, 0.08] }

@@ -9,7 +9,8 @@ from snakemake.utils import update_config
 from sekf_transfer.errors import InputError
 from sekf_transfer.logs import LogOptions
 from sekf_transfer.study import entries, jobs
-from sekf_transfer.study.config import load_study
+from sekf_transfer.study.config import load_study, refuse_repeated_keys
+from sekf_transfer.study.extensions.cases import cases
 
 ROOT = Path(__file__).parents[2]
 
@@ -153,5 +154,53 @@ def test_mistakes_in_a_system_of_ones_own(entry, message):
         study("examples/own_study/tanks.yaml", f"system: {{tanks: {{{entry}}}}}")
 
 
+def test_a_key_that_is_given_twice_is_refused(tmp_path):
+    overlay = tmp_path / "overlay.yaml"
+    overlay.write_text("system:\n  spring: {pool: 9}\n  tclab: {pool: 9}\n  spring: {test: 9}\n")
+    with pytest.raises(InputError, match="line 4: 'spring' is given twice"):
+        refuse_repeated_keys(overlay)
+
+
+def test_the_overlays_in_the_docs_are_valid():
+    def blocks(page):
+        return re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
+
+    wide, oven, mine, gru = blocks("your-study.md")
+    assert study(wide).system["spring"].network.hidden == [64, 64]
+    assert study(oven).system["oven"].samples(4) == 480
+    assert study("config/measured.yaml", mine).logs("tclab")[0].path == ["my_48_hours.csv"]
+    assert study("examples/own_study/tanks.yaml", gru).system["tanks"].network.module
+    (search,) = blocks("configuration.md")
+    assert study(search).plan("tclab", "sekf", "retrain")["space"]["q"] == [1e-8, 1e-6]
+
+
 def test_a_log_takes_every_option_of_the_reader():
     assert set(entries.LogOptions.model_fields) == set(LogOptions.__annotations__)
+
+
+@pytest.mark.parametrize(
+    ("block", "message"),
+    [
+        ("further: [cubik]", "extensions.further: unknown case 'cubik'; did you mean 'cubic'"),
+        ("case: {soft: {}}", "extensions.case.soft: unknown system 'soft'"),
+        ("case: {cubic: {targets: [k+20]}}", "extensions.case.cubic.targets: unknown target"),
+        ("ranges: {spring: {mass: [1, 2]}}", "extensions.ranges.spring: unknown name 'mass'"),
+        ("ranges: {spring: {m: [0, 2]}}", "extensions.ranges.spring: m must be positive"),
+        ("ranges: {spring: {m: [1, 1]}}", "extensions.ranges.spring.m: needs two different"),
+    ],
+)
+def test_a_mistake_in_the_extensions_is_named(block, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        study(f"extensions: {{{block}}}")
+
+
+def test_the_cases_follow_a_reduced_design_and_share_its_trials():
+    design = study(
+        "{systems: [spring], optimizers: [sekf, adam], system: {spring: {sizes: [50, 20]}}}",
+        "extensions: {further: [cstr], ranges: {cstr: null, spring: {m: null}}}",
+    )
+    spring, cstr = cases(design).values()
+    assert set(spring.trials("u+1")) < set(design.trials())
+    assert (spring.sizes, list(spring.ranges)) == (["20", "50"], ["c", "k", "u"])
+    assert spring.methods == ["auto", "informed", "refit", "last_layer_adam"]
+    assert cstr.methods == ["auto", "last_layer_adam"]

@@ -30,7 +30,7 @@ def main(
 ) -> None:
     """`pools` and `tests` are in the order of their replicates."""
     model = load_source(source, settings["network"])
-    shared = _source_columns(model, load_data(source_test)) | settings["columns"]
+    shared = source_columns(model, load_data(source_test)) | settings["columns"]
     results = [load_result(path) for path in trials]
     rows: list[dict[str, Any]] = [shared | result.record for result in results]
     for replicate, paths in enumerate(zip(pools, tests, strict=True), 1):
@@ -43,7 +43,7 @@ def main(
     write_rows(map(_finish, rows), out)
 
 
-def _source_columns(source: Model, test: Data) -> dict[str, Any]:
+def source_columns(source: Model, test: Data) -> dict[str, Any]:
     examples = thin(as_examples(test, source.horizon), MOST_SOURCE_EXAMPLES)
     units = {state.unit for state in source.states}
     return {

@@ -7,11 +7,13 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import yaml
 from pydantic import Field, ValidationError, model_validator
 
 from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath
 from sekf_transfer.study.entries import LogEntry, Name
+from sekf_transfer.study.extensions.config import Extensions
 from sekf_transfer.study.layout import Trial
 from sekf_transfer.study.schema import (
     Fraction,
@@ -46,6 +48,7 @@ class Study(Section):
     search: Searches
     runs: RunDefaults
     system: dict[Name, System]
+    extensions: Extensions = Extensions()
 
     @model_validator(mode="before")
     @classmethod
@@ -71,6 +74,7 @@ class Study(Section):
                     self.plan(name, optimizer, init)
             except ValueError as error:
                 raise ValueError(f"a search for {name}: {error}") from error
+        self.extensions.check(self.system)
         return self
 
     def logs(self, system: str) -> list[LogEntry]:
@@ -114,6 +118,20 @@ def load_study(config: Mapping[str, Any] | StrPath) -> Study:
         return Study.model_validate(config)
     except ValidationError as error:
         raise InputError(_first_problem(error)) from None
+
+
+def refuse_repeated_keys(path: StrPath) -> None:
+    """YAML keeps only the last of two equal keys, which would drop part of an overlay unseen."""
+    text = Path(path).read_text(encoding="utf-8")
+    waiting = [yaml.compose(text.expandtabs())]  # an overlay in JSON may be indented with tabs
+    while waiting:
+        node, seen = waiting.pop(), set()
+        for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+            if key.value in seen:
+                line = key.start_mark.line + 1
+                raise InputError(f"{path}, line {line}: {key.value!r} is given twice; join the two")
+            seen.add(key.value)
+            waiting.append(value)
 
 
 def _first_problem(error: ValidationError) -> str:

@@ -108,7 +108,7 @@ class System(Section):
             for key in ("ode", "states", "inputs", "period"):
                 if getattr(self, key):
                     raise ValueError(f"{key}: cannot be given beside a simulator, which fixes it")
-            self._check_parameters("parameters", self.parameters)
+            self.check_parameters("parameters", self.parameters)
             self._check_pairs()
             return self
         if not (self.states and self.period):
@@ -127,7 +127,7 @@ class System(Section):
             raise ValueError("source: needs a log, since there is no simulator or ode")
         return self
 
-    def _check_parameters(self, key: str, given: dict[str, float]) -> None:
+    def check_parameters(self, key: str, given: dict[str, float]) -> None:
         _check_names(key, given, self._ready_made.parameters if self.simulator else self.parameters)
         for name in self._ready_made.positive if self.simulator else ():
             if given.get(name, 1) <= 0:
@@ -155,11 +155,11 @@ class System(Section):
         if "source" in self.target:
             raise ValueError("target.source: that name is taken by the source")
         for name, target in self.target.items():
-            self._check_parameters(f"target.{name}.parameters", target.parameters)
+            self.check_parameters(f"target.{name}.parameters", target.parameters)
             if target.origin == "simulated" and not self.simulated:
                 raise ValueError(f"target.{name}: needs a log, since there is no simulator or ode")
             if target.origin != "simulated" and name in self.targets:
-                self._check_spans(name)
+                self.check_spans(name)
         return self
 
     def spans(self, target: str) -> dict[str, tuple[int, int]]:
@@ -172,7 +172,7 @@ class System(Section):
         }
         return {**pools, "the test set": (test_start, test_start + self.test)}
 
-    def _check_spans(self, name: str) -> None:
+    def check_spans(self, name: str) -> None:
         target, spans = self.target[name], self.spans(name)
         if len(target.starts) < self.replicates:
             raise ValueError(

@@ -1,0 +1,1 @@
+"""Tables, figures and report sections of the comparisons beyond the paper."""

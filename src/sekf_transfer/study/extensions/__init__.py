@@ -1,0 +1,1 @@
+"""Comparisons beyond the paper, on the study's own training and test sets."""
