@@ -52,6 +52,7 @@ def test_loss_by_target(experiments: Sequence[Experiment]) -> Figure:
             axes.sharey(first_of_system[experiment.name])
         _curves(axes, experiment, "normalized_mse", "init")
         _source_lines(axes, experiment)
+        axes.tick_params(labelsize=6)
         axes.set_title(f"Target {target}\n{heading(experiment, 36)}", fontsize=7.5)
     style.shared_legend(figure, sort=True)
     return figure
