@@ -100,7 +100,7 @@ def test_predictions_have_intervals_around_them(result, hour):
         *(f"{state}{end}" for state in ("T1", "T2") for end in ("", "_low", "_high")),
     ]
     later = table.iloc[1:]
-    assert ((later.T2_low < later.T2) & (later.T2 < later.T2_high)).all()
+    assert ((later.T2_low < later.T2) & (later.T2_high > later.T2)).all()
 
 
 def test_names_stay_text_in_the_report_and_the_plot(hour, tmp_path):

@@ -17,11 +17,13 @@ from sekf_transfer.api.reading import (
     stage,
     was_fitted_to,
 )
+from sekf_transfer.api.timing import align
 from sekf_transfer.data import Run, Windows, split_runs
 from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath
 from sekf_transfer.logs import Log, LogOptions, LogSource, check_range, format_duration, read_log
 from sekf_transfer.models import Model
+from sekf_transfer.models.model import InputTiming
 from sekf_transfer.training.auto import fit_posterior
 from sekf_transfer.training.search import search
 from sekf_transfer.training.spaces import default_search
@@ -109,7 +111,7 @@ class Adaptation:
     def __str__(self) -> str:
         parts = ["\n".join(self.summary)]
         if self.after:
-            parts += [text.table(text.score_rows(self.evidence)), *text.coverage(self.after)]
+            parts += [text.table(text.error_rows(self.evidence)), *text.coverage(self.after)]
         return "\n\n".join(parts)
 
 
@@ -126,6 +128,7 @@ def adapt(
     method: Method = "auto",
     seed: int = 0,
     allow_outside_range: bool = False,
+    inputs_act: InputTiming | None = None,
     progress: Progress | None = None,
     **options: Unpack[LogOptions],
 ) -> Adaptation:
@@ -136,12 +139,14 @@ def adapt(
             that optimizer, as the study does.
         seed: of the search; "auto" draws no random numbers.
         allow_outside_range: accept a log that lies mostly outside the source's range.
+        inputs_act: "after" or "before" their row's states were measured. By default, as the log
+            shows or the model's own logs did.
         options: as for `read_log`.
     """
     if method not in get_args(Method):
         raise InputError(f"no method {method!r}; choose from {', '.join(get_args(Method))}")
     source = as_model(model)
-    log = read_log(log, model=source, **options)
+    log, inputs_act = align(read_log(log, model=source, **options), inputs_act, source.inputs_act)
     notes = [*log.notes, *_check_log(source, log, allow_outside_range)]
 
     before, after = _hold_out(source, log, method, seed, stage(progress, 0, 0.45))
@@ -152,7 +157,8 @@ def adapt(
         entry["held_out"] = {"before": before.rmse, "after": after.rmse, "horizon": after.horizon}
         notes += _cautions(before, after)
     history = [*source.provenance.get("adaptations", []), entry]
-    adapted = replace(fit.model, provenance={**source.provenance, "adaptations": history})
+    provenance = {**source.provenance, "adaptations": history}
+    adapted = replace(fit.model, provenance=provenance, inputs_act=inputs_act)
     return Adaptation(adapted, source, log, method, before, after, fit.details, notes)
 
 

@@ -10,11 +10,13 @@ import numpy as np
 from sekf_transfer.api import text
 from sekf_transfer.api.reading import ModelLike, Progress, as_model, short_name, was_fitted_to
 from sekf_transfer.api.scores import Scores
+from sekf_transfer.api.timing import align
 from sekf_transfer.data import Run, Windows, batches
 from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath
 from sekf_transfer.logs import LogOptions, LogSource, check_range, format_duration, read_log
 from sekf_transfer.models import Model
+from sekf_transfer.models.model import InputTiming
 from sekf_transfer.models.uncertainty import half_widths
 
 _STEPS_PER_BATCH = 32_768
@@ -67,6 +69,7 @@ def evaluate(
     log: LogSource,
     *,
     horizon: int | Literal["full"] | None = None,
+    inputs_act: InputTiming | None = None,
     progress: Progress | None = None,
     **options: Unpack[LogOptions],
 ) -> Evaluation:
@@ -75,12 +78,14 @@ def evaluate(
     Args:
         horizon: the steps of each forecast; the model's own by default. "full" simulates each
             run freely from its first sample. A run shorter than the horizon gives one forecast.
+        inputs_act: "after" or "before" their row's states were measured. By default, as the log
+            shows or the model's own logs did.
         options: as for `read_log`.
     """
     if not (horizon in (None, "full") or (isinstance(horizon, Integral) and horizon > 0)):
         raise InputError(f"the horizon must be 'full' or a number of steps, not {horizon!r}")
     model = as_model(model)
-    log = read_log(log, model=model, **options)
+    log, _ = align(read_log(log, model=model, **options), inputs_act, model.inputs_act)
     ranges = check_range(log, model.state_scaling, model.input_scaling, allow_outside_range=True)
     steps = log.n_samples if horizon == "full" else int(horizon or model.horizon)
     result = score(model, log.runs, steps, name=short_name(log), progress=progress)

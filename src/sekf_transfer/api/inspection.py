@@ -60,6 +60,7 @@ def _model_facts(model: Model) -> dict[str, Any]:
         "weights": model.network.n_weights,
         "period": model.period,
         "horizon": model.horizon,
+        "inputs_act": model.inputs_act,
         "states": _columns(model.states, model.state_scaling),
         "inputs": _columns(model.inputs, model.input_scaling),
         "prior_directions": model.prior and model.prior.directions.shape[1],
@@ -82,6 +83,7 @@ def _model_text(facts: dict[str, Any]) -> list[str]:
         "network": f"{network['kind']}, {facts['weights']:,} weights, hidden layers {hidden}",
         "period": format_duration(period),
         "horizon": f"{facts['horizon']} steps ({format_duration(facts['horizon'] * period)})",
+        "inputs": f"act {facts['inputs_act']} their row's states are measured",
         "prior": f"informed, {text.plural(directions, 'direction')}" if directions else "plain",
         "intervals": "yes" if facts["intervals"] else "no; `adapt` adds them",
     }

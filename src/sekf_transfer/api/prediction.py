@@ -8,10 +8,12 @@ import pandas as pd
 
 from sekf_transfer.api.reading import ModelLike, as_model
 from sekf_transfer.api.text import as_cell
+from sekf_transfer.api.timing import advanced, checked_timing
 from sekf_transfer.data import Array, Run
 from sekf_transfer.files import StrPath, atomic_path
 from sekf_transfer.logs import LogOptions, LogSource, check_range, read_plan
 from sekf_transfer.models import Model
+from sekf_transfer.models.model import InputTiming
 from sekf_transfer.models.uncertainty import half_widths
 
 
@@ -21,6 +23,7 @@ def predict(
     *,
     initial: Mapping[str, float] | None = None,
     allow_outside_range: bool = False,
+    inputs_act: InputTiming | None = None,
     **options: Unpack[LogOptions],
 ) -> pd.DataFrame:
     """Simulate each run of a plan from its first state. Later measurements are not used.
@@ -28,6 +31,7 @@ def predict(
     Args:
         plan: a log in which only the inputs and the first row's states need to be filled in.
         initial: the starting state by name, in place of the first row's.
+        inputs_act: "after" or "before" their row's states; by default, as in the model's own logs.
         options: as for `read_log`.
 
     Returns:
@@ -36,6 +40,7 @@ def predict(
         A run's first row is its starting state. `attrs["notes"]` lists the reader's notes.
     """
     model = as_model(model)
+    timing = checked_timing(inputs_act) or model.inputs_act
     log = read_plan(plan, model, initial=initial, **options)
     ranges = check_range(
         log, model.state_scaling, model.input_scaling, allow_outside_range=allow_outside_range
@@ -43,12 +48,14 @@ def predict(
     suffixes = ("",) if model.posterior is None else ("", "_low", "_high")
     names = ["time", *(column.name for column in model.inputs)]
     names += [state.name + suffix for state in model.states for suffix in suffixes]
-    rows = np.concatenate([_simulate(model, run) for run in log.runs])
+    rows = np.concatenate([_simulate(model, run, timing) for run in log.runs])
     frame = pd.DataFrame(rows, columns=names, copy=False)
     if len(log.runs) > 1:
         numbers = np.repeat(np.arange(len(log.runs)) + 1, list(map(len, log.runs)))
         frame.insert(0, "run", numbers, allow_duplicates=True)
     frame.attrs["notes"] = [*log.notes, *ranges]
+    if timing == "before":
+        frame.attrs["notes"].append("each row's inputs act during the step that leads up to it")
     return frame
 
 
@@ -61,8 +68,8 @@ def forecast(model: Model, run: Run, *, intervals: bool = True) -> tuple[Array, 
     return states, np.pad(half_widths(model, *arguments)[0], [(1, 0), (0, 0)])
 
 
-def _simulate(model: Model, run: Run) -> Array:
-    states, widths = forecast(model, run)
+def _simulate(model: Model, run: Run, timing: InputTiming) -> Array:
+    states, widths = forecast(model, advanced(run) if timing == "before" else run)
     if widths is not None:
         states = np.stack([states, states - widths, states + widths], axis=-1)
     return np.column_stack([run.time, run.inputs, states.reshape(len(run), -1)])

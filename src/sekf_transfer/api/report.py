@@ -1,6 +1,7 @@
 """The evidence of an adaptation as figures, and as one self-contained page."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import jinja2
@@ -34,7 +35,7 @@ def exhibits(result: "Adaptation") -> Iterator[Exhibit]:
             "“Before” is the source model, and “after” a fit to the first three quarters of the "
             "log. Persistence forecasts that nothing changes. "
             + "".join(text.coverage(result.after)),
-            text.score_rows(result.evidence),
+            text.error_rows(result.evidence),
             forecast_figure(result.evidence, title=f"{name}: the held-out part"),
         )
     runs = result.log.runs
@@ -47,7 +48,7 @@ def exhibits(result: "Adaptation") -> Iterator[Exhibit]:
         "The saved model, on the data that it was fitted to",
         f"The saved model has seen all of this log, so these {fitted['saved'].extent} show how "
         "well it fits, and not how well it will forecast.",
-        text.score_rows(fitted),
+        text.error_rows(fitted),
         forecast_figure(fitted, title=f"{name}: the fitted data"),
     )
 
@@ -59,9 +60,16 @@ def write_report(result: "Adaptation", path: StrPath) -> None:
     )
     page = templates.get_template("adaptation.html").render(
         result=result,
+        notes=list(map(_without_folders, result.notes)),
         exhibits=[(exhibit, data_uri(exhibit.figure)) for exhibit in exhibits(result)],
         model=inspect(result.model),
         version=__version__,
     )
     with atomic_path(path) as scratch:
         scratch.write_text(page, encoding="utf-8")
+
+
+def _without_folders(note: str) -> str:
+    """A report gets passed around, and its readers need not learn where the log is kept."""
+    subject, colon, rest = note.partition(": ")
+    return Path(subject).name + colon + rest if colon and Path(subject).is_file() else note

@@ -40,19 +40,26 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     )
 
 
-def score_rows(models: Mapping[str, Scores]) -> Rows:
-    """A table of models scored on the same windows: RMSE of each, and R² of the last."""
-    name, last = list(models.items())[-1]
-    rows = [["RMSE", *models, "persistence", f"R² {name}" if len(models) > 1 else "R²"]]
+def error_rows(models: Mapping[str, Scores]) -> Rows:
+    """A table of the RMSE of models scored on the same windows, and of persistence."""
+    *_, last = models.values()
+    rows = [["RMSE", *models, "persistence"]]
     for state in last.states:
         errors = [scores.rmse_by_state[state.name] for scores in models.values()]
         errors.append(last.persistence_rmse_by_state[state.name])
-        r2 = last.r2[state.name]
-        rows.append([label(state), *map(number, errors), f"{r2:.4f}" if math.isfinite(r2) else "-"])
+        rows.append([label(state), *map(number, errors)])
     if len(last.states) > 1:
         pooled = [*(scores.rmse for scores in models.values()), last.persistence_rmse]
-        rows.append(["pooled", *map(number, pooled), ""])
+        rows.append(["pooled", *map(number, pooled)])
     return rows
+
+
+def score_rows(models: Mapping[str, Scores]) -> Rows:
+    """`error_rows`, and the last model's R²."""
+    *_, (name, last) = models.items()
+    r2 = [f"{value:.4f}" if math.isfinite(value) else "-" for value in last.r2.values()]
+    column = [f"R² {name}" if len(models) > 1 else "R²", *r2, ""]
+    return [[*row, cell] for row, cell in zip(error_rows(models), column, strict=False)]
 
 
 def coverage(scores: Scores) -> list[str]:

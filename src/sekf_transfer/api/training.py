@@ -10,12 +10,14 @@ import numpy as np
 from sekf_transfer.api import text
 from sekf_transfer.api.evaluation import Evaluation, score, usable_horizon
 from sekf_transfer.api.reading import ModelLike, Progress, as_model, record, short_name, stage
+from sekf_transfer.api.timing import align
 from sekf_transfer.data import Column, Run, Scaling, Windows, split_runs, thin
 from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath
 from sekf_transfer.logs import Log, LogOptions, LogSource, check_range, read_log
 from sekf_transfer.logs.options import listed
 from sekf_transfer.models import Model, NeuralODE, layers, natural_step
+from sekf_transfer.models.model import InputTiming
 from sekf_transfer.training.auto import prior_from_units
 from sekf_transfer.training.search import search
 from sekf_transfer.training.spaces import Search
@@ -90,6 +92,7 @@ def train(
     several_units: bool = False,
     seed: int = 0,
     plan: Search | None = None,
+    inputs_act: InputTiming | None = None,
     progress: Progress | None = None,
     **options: Unpack[LogOptions],
 ) -> Source:
@@ -102,16 +105,18 @@ def train(
         several_units: `log` is a list with one entry per unit; store their differences as the
             model's prior.
         plan: the optimizer and the search for its settings, in place of `DEFAULT_PLAN`.
+        inputs_act: "after" or "before" their row's states were measured; by default, as the log
+            shows. The model remembers it.
         options: as for `read_log`.
     """
     _check_request(states, inputs, horizon, hidden)
-    whole = read_log(log, states, inputs, **options)
+    whole, timing = align(read_log(log, states, inputs, **options), inputs_act, "after")
     if whole.n_samples < FEWEST_SAMPLES:
         raise InputError(
             f"{whole.name}: has {whole.n_samples} samples, and training needs {FEWEST_SAMPLES}; "
             "for a short log, `adapt` a model that exists"
         )
-    units = _read_units(log, whole, options) if several_units else [whole]
+    units = _read_units(log, whole, inputs_act, timing, options) if several_units else [whole]
     parts = [split_runs(unit.runs, _TRAINING_FRACTION) for unit in units]
     fitted, held_out = ([run for part in parts for run in part[side]] for side in (0, 1))
 
@@ -124,7 +129,7 @@ def train(
     steps = usable_horizon(held_out, model.horizon)
     validation = score(model, held_out, steps, name=name, progress=stage(progress, 0.95, 1))
     entry = record(whole, seed=seed, settings=settings, validation_rmse=validation.rmse)
-    model = replace(model, provenance={"training": entry})
+    model = replace(model, provenance={"training": entry}, inputs_act=timing)
     if several_units:
         model = _with_prior(model, units)
     return Source(model, validation, [*whole.notes, *_cautions(model, validation, horizon)])
@@ -135,6 +140,7 @@ def add_prior(
     units: Sequence[LogSource],
     *,
     allow_outside_range: bool = False,
+    inputs_act: InputTiming | None = None,
     notify: Callable[[str], None] = lambda note: None,
     **options: Unpack[LogOptions],
 ) -> Model:
@@ -147,7 +153,7 @@ def add_prior(
     model = as_model(model)
     if model.posterior is not None:
         raise InputError("this model is already adapted to one unit; give the prior to its source")
-    logs = _read_units(units, model, options)
+    logs = _read_units(units, model, inputs_act, model.inputs_act, options)
     for log in logs:
         ranges = check_range(
             log, model.state_scaling, model.input_scaling, allow_outside_range=allow_outside_range
@@ -157,10 +163,16 @@ def add_prior(
     return _with_prior(model, logs)
 
 
-def _read_units(units: Any, like: Model | Log, options: LogOptions) -> list[Log]:
+def _read_units(
+    units: Any,
+    like: Model | Log,
+    given: InputTiming | None,
+    usual: InputTiming,
+    options: LogOptions,
+) -> list[Log]:
     if not isinstance(units, list | tuple) or len(units) < 2:
         raise InputError("to learn how units differ, give one log for each of at least two units")
-    return [read_log(unit, model=like, **options) for unit in units]
+    return [align(read_log(unit, model=like, **options), given, usual)[0] for unit in units]
 
 
 def _with_prior(model: Model, units: Sequence[Log]) -> Model:

@@ -29,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_seed(parser)
     options.add_range_override(parser)
     options.add_json(parser)
+    options.add_input_timing(parser)
     options.add_log_options(parser)
 
 
@@ -48,6 +49,7 @@ def run(args: argparse.Namespace) -> None:
             seed=args.seed,
             allow_outside_range=args.allow_outside_range,
             progress=progress,
+            inputs_act=args.inputs_act,
             **options.log_options(args),
         )
     if args.report:

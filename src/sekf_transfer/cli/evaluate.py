@@ -26,6 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     options.add_plot(parser)
     options.add_json(parser)
+    options.add_input_timing(parser)
     options.add_log_options(parser)
 
 
@@ -40,6 +41,7 @@ def run(args: argparse.Namespace) -> None:
             args.logs,
             horizon=args.horizon,
             progress=progress,
+            inputs_act=args.inputs_act,
             **options.log_options(args),
         )
     if args.plot:

@@ -51,6 +51,15 @@ def add_range_override(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_input_timing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--inputs-act",
+        choices=["after", "before"],
+        help="whether a row's inputs act after its states were measured, or led up to them "
+        "(default: as the log or the model shows)",
+    )
+
+
 def add_log_options(parser: argparse.ArgumentParser) -> None:
     """The options of every command that reads a log. `log_options` collects their values."""
     add = parser.add_argument_group("reading a log").add_argument

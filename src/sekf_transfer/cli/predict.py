@@ -25,6 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a starting state, in place of the first row's; repeatable",
     )
     options.add_range_override(parser)
+    options.add_input_timing(parser)
     options.add_log_options(parser)
 
 
@@ -40,6 +41,7 @@ def run(args: argparse.Namespace) -> None:
             args.log,
             initial=args.initial,
             allow_outside_range=args.allow_outside_range,
+            inputs_act=args.inputs_act,
             **options.log_options(args),
         )
     save_predictions(frame, args.out)

@@ -17,6 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_logs(parser)
     options.add_model_out(parser)
     options.add_range_override(parser)
+    options.add_input_timing(parser)
     options.add_log_options(parser)
 
 
@@ -30,6 +31,7 @@ def run(args: argparse.Namespace) -> None:
         args.logs,
         allow_outside_range=args.allow_outside_range,
         notify=console.note,
+        inputs_act=args.inputs_act,
         **options.log_options(args),
     )
     model.save(args.out)

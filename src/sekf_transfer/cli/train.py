@@ -30,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_plot(parser)
     options.add_seed(parser)
     options.add_json(parser)
+    options.add_input_timing(parser)
     options.add_log_options(parser)
 
 
@@ -50,6 +51,7 @@ def run(args: argparse.Namespace) -> None:
             several_units=args.several_units,
             seed=args.seed,
             progress=progress,
+            inputs_act=args.inputs_act,
             **options.log_options(args),
         )
     result.save(args.out)

@@ -71,6 +71,7 @@ def pack(model: Model) -> tuple[dict[str, Array], dict[str, Any]]:
         "inputs": [asdict(column) for column in model.inputs],
         "period": float(model.period),
         "horizon": int(model.horizon),
+        "inputs_act": model.inputs_act,
         "provenance": model.provenance,
     }
     return arrays, description
@@ -107,6 +108,7 @@ def unpack(
         provenance=description["provenance"],
         prior=prior,
         posterior=posterior,
+        inputs_act=description.get("inputs_act", "after"),
     )
 
 

@@ -1,7 +1,7 @@
 """A trained network together with what its numbers mean."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from sekf_transfer.models.network import Network
 
 if TYPE_CHECKING:
     import casadi
+
+InputTiming = Literal["after", "before"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,8 @@ class Model:
         prior: how units are known to differ from one another, if that was worked out.
         posterior: the uncertainty that automatic adaptation left. It belongs to these weights,
             so whatever changes them must drop it.
+        inputs_act: in this unit's logs, whether a row's inputs act after its states were
+            measured, or before. It says how to read logs, and does not affect `predict`.
     """
 
     network: Network
@@ -42,6 +46,7 @@ class Model:
     provenance: dict[str, Any] = field(default_factory=dict)
     prior: Prior | None = None
     posterior: Posterior | None = None
+    inputs_act: InputTiming = "after"
 
     def standardise(self, examples: AnyExamples) -> AnyExamples:
         """The same examples in the units that the network works in."""
