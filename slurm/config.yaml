@@ -1,7 +1,8 @@
 # snakemake --profile slurm
 #
 # Give your account, partition and QOS as SBATCH_ACCOUNT, SBATCH_PARTITION and SBATCH_QOS in the
-# environment, or as lines such as --account=NAME after `sbatch` below.
+# environment, or as lines such as --account=NAME after `sbatch` below. Each submission gets ten
+# minutes beyond its jobs' runtimes, for a cold file system and for compiling on a new kind of CPU.
 executor: cluster-generic
 cluster-generic-submit-cmd: >-
   mkdir -p {OUT.root}/logs/slurm &&
@@ -11,7 +12,7 @@ cluster-generic-submit-cmd: >-
   --job-name={name}
   --cpus-per-task={threads}
   --mem={resources.mem_mb}
-  --time={resources.runtime}
+  --time=$(({resources.runtime} + 10))
   --output={OUT.root}/logs/slurm/%j.log
 cluster-generic-status-cmd: python -m sekf_transfer.steps.slurm_status
 cluster-generic-cancel-cmd: scancel

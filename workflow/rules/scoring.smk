@@ -17,7 +17,7 @@ rule score:
     threads: 1
     resources:
         mem_mb=memory(peak_mb=500),
-        runtime=time_limit(cpu_seconds=60),
+        runtime=time_limit(cpu_seconds=70),
     params:
         settings=settings(jobs.score),
     shell:
