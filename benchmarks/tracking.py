@@ -89,7 +89,14 @@ def month(args):
     """Pipe the month into the command a day at a time, and watch the process."""
     rows, days = troubled_month(), []
     with tempfile.TemporaryDirectory() as folder:
-        files = ["--out", "now.safetensors", "--forecasts", "forecasts.csv", "--checkpoint", "state"]
+        files = [
+            "--out",
+            "now.safetensors",
+            "--forecasts",
+            "forecasts.csv",
+            "--checkpoint",
+            "state",
+        ]
         command = [sys.executable, "-m", "sekf_transfer", "track", "tclab", "-", *files]
         with psutil.Popen(command, cwd=folder, stdin=subprocess.PIPE) as process:
             process.stdin.write(b"time,T1,T2,Q1,Q2\n")

@@ -66,11 +66,11 @@ def test_a_unit_that_has_fallen_silent_is_still_told_to_switch_off(firmware):
 
 def test_a_silent_device_gets_no_heater_command(firmware):
     firmware.fault = lambda command, reply: "\r\n"
-    with pytest.raises(InputError, match="No TCLab answers"):
+    with pytest.raises(InputError, match="no TCLab answers"):
         Board(firmware.port)
     assert set(firmware.commands) == {"VER"}
 
 
 def test_a_port_in_use_is_refused(firmware):
-    with closing(Board(firmware.port)), pytest.raises(InputError, match="Cannot open the port"):
+    with closing(Board(firmware.port)), pytest.raises(InputError, match="cannot open the port"):
         Board(firmware.port)

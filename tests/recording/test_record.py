@@ -151,7 +151,7 @@ def test_an_existing_log_is_kept_and_the_unit_untouched(firmware, log):
 def test_a_wrong_port_leaves_no_file(log, tmp_path, capsys):
     port = str(tmp_path / "no-port")
     assert main(["record", "--port", port, "--duration", "1h", "--out", str(log)]) == 1
-    assert "Cannot open the port" in capsys.readouterr().err
+    assert "cannot open the port" in capsys.readouterr().err
     assert not log.exists()
 
 

@@ -86,6 +86,13 @@ def test_resuming_gives_the_result_of_an_unbroken_run(folder, capsys, ending):
         ).read_bytes()
 
 
+def test_inputs_that_were_logged_a_row_late_give_the_same_result(source, frame):
+    late = frame.assign(Q1=frame.Q1.shift(fill_value=0), Q2=frame.Q2.shift(fill_value=0))
+    result = track(source, late, inputs_act="before")
+    assert result.to_json() == track(source, frame).to_json()
+    assert result.model.inputs_act == "before"
+
+
 def test_another_log_continues_as_the_next_run(source, frame):
     said, files = [], {"checkpoint": "state", "forecasts": "f.csv"}
     track(source, frame[:250], **files)
@@ -106,6 +113,7 @@ def test_a_checkpoint_that_does_not_match_is_refused_and_kept(source, frame, fol
         ("not the same", source, edited, {}),
         ("not the same", source, frame[:100], {}),
         ("has r = 0.2", source, frame, {"tuning": {"r": 1.0}}),
+        ("--inputs-act after", source, frame, {"inputs_act": "before"}),
         ("--score-after", source, frame, {"score_after": 60}),
     ]:
         with pytest.raises(InputError, match=message):

@@ -57,7 +57,7 @@ def drift_figure(errors: pd.DataFrame, *, title: str, unit: str) -> Figure:
     figure, axes = style.panels(height=2.8)
     hours = errors.index.to_numpy() / 3600
     edges = np.linspace(0, hours[-1], 49)
-    rmse = errors.groupby(pd.cut(hours, edges, include_lowest=True), observed=False).mean() ** 0.5
+    rmse = errors.groupby(np.digitize(hours, edges[1:-1])).mean().reindex(range(48)) ** 0.5
     (ax,) = axes.flat
     for name, colour in COLOURS.items():
         ax.stairs(rmse[name], edges, baseline=None, color=colour, lw=1.2, label=LABELS[name])

@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
         notify=note,
     )
     kind = "emulated rows" if args.emulate else "rows"
-    note(f"Recorded {recording.rows:,} {kind} in {args.out}.")
+    note(f"recorded {recording.rows:,} {kind} in {args.out}")
     if recording.stopped_by:
-        note("Stopped early. The heaters are off.")
+        note("stopped early; the heaters are off")
         raise SystemExit(128 + recording.stopped_by)

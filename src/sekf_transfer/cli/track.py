@@ -35,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=0.0,
         help="score only forecasts issued this long after the start, as in 24h",
     )
+    options.add_input_timing(parser)
     options.add_range_override(parser)
     options.add_json(parser)
     add = parser.add_argument_group("tuning (variances in standardised units)").add_argument
@@ -62,6 +63,7 @@ def run(args: argparse.Namespace) -> None:
             checkpoint=args.checkpoint,
             score_after=args.score_after,
             tuning={name: value for name, value in tuning.items() if value is not None},
+            inputs_act=args.inputs_act,
             notify=console.note,
             **options.log_options(args),
         )

@@ -49,12 +49,12 @@ class Board:
         try:
             self._client = _Client(port)
         except serial.SerialException as error:
-            raise InputError(f"Cannot open the port {port}: {error}") from error
+            raise InputError(f"cannot open the port {port}: {error}") from error
         time.sleep(BOOT_SECONDS)
         self.firmware = self._greet()
         if not self.firmware:
             self._client.sp.close()
-            raise InputError(f"No TCLab answers on {port}. Check the port and the firmware.")
+            raise InputError(f"no TCLab answers on {port}; check the port and the firmware")
         self._in_step = False  # the greeting may have been repeated
         self._started = time.monotonic()
 
@@ -76,7 +76,7 @@ class Board:
         for name, power in zip(("Q1", "Q2"), powers, strict=True):
             applied.append(self._set(name, power))
             if math.isnan(applied[-1]):
-                raise BoardError(f"The unit did not confirm the command to heater {name}.")
+                raise BoardError(f"the unit did not confirm the command to heater {name}")
         return applied
 
     def close(self) -> None:
@@ -87,7 +87,7 @@ class Board:
         self._client.sp.close()
         if unconfirmed:
             heaters = " and ".join(unconfirmed)
-            raise BoardError(f"{heaters} MAY STILL BE ON: no reply. Unplug the heaters' power.")
+            raise BoardError(f"{heaters} MAY STILL BE ON: no reply; unplug the heaters' power")
 
     def _greet(self) -> str:
         """The firmware's version, or "" if it does not answer."""

@@ -57,14 +57,14 @@ class Guard:
     def permits(self, seconds: float, temperatures: list[float]) -> bool:
         if any(map(math.isnan, temperatures)):
             self.failures += 1
-            self._notify(f"At {seconds:.0f} s a reading failed: heaters off.")
+            self._notify(f"at {seconds:.0f} s a reading failed: heaters off")
             return False
         self.failures = 0
         hottest, resume = max(temperatures), self._limit - COOL_DOWN_CELSIUS
         if hottest > self._limit and not self._cooling:
             self._notify(
-                f"At {seconds:.0f} s a sensor read {hottest:.1f} °C: "
-                f"heaters off until both are below {resume:g} °C."
+                f"at {seconds:.0f} s a sensor read {hottest:.1f} °C: "
+                f"heaters off until both are below {resume:g} °C"
             )
         self._cooling = hottest >= resume if self._cooling else hottest > self._limit
         return not self._cooling
@@ -85,5 +85,5 @@ def run_scheme(
         heating = guard.permits(now, temperatures) and sample < len(scheme) - 1
         yield [now, *temperatures, *unit.heat(scheme[sample].tolist() if heating else OFF)]
         if guard.failures >= FAILED_SAMPLES_IN_A_ROW:
-            raise BoardError(f"Readings failed in {guard.failures} samples in a row.")
+            raise BoardError(f"readings failed in {guard.failures} samples in a row")
         sample += 1

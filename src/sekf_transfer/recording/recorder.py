@@ -57,7 +57,7 @@ def record(
     duration, period = parse_duration(duration), parse_duration(period)
     _check(duration, period, limit, seed)
     if emulate == bool(port):
-        raise InputError("Give either the unit's port or ask for the emulator.")
+        raise InputError("give either the unit's port or emulate=True")
     scheme_rng, noise_rng = np.random.default_rng(seed).spawn(2)
     scheme = heater_scheme(round(duration / period) + 1, scheme_rng, period).round(2)
     recording, stop = Recording(), Event()
@@ -95,24 +95,20 @@ def record(
 
 def _check(duration: float, period: float, limit: float, seed: int | None) -> None:
     if not 0.01 <= period <= 10:
-        raise InputError("The period must be from 0.01 to 10 s: the limit is checked once in each.")
+        raise InputError("the period must be from 0.01 to 10 s: the limit is checked once in each")
     if not 1 <= duration / period <= MOST_SAMPLES:
-        raise InputError(
-            f"The duration must be from 1 to {MOST_SAMPLES:,} periods of {period:g} s."
-        )
+        raise InputError(f"the duration must be from 1 to {MOST_SAMPLES:,} periods of {period:g} s")
     if not 0 < limit <= 120:
-        raise InputError(
-            f"The temperature limit must be above 0 and at most 120 °C, not {limit:g}."
-        )
+        raise InputError(f"the temperature limit must be above 0 and at most 120 °C, not {limit:g}")
     if seed is not None and seed < 0:
-        raise InputError(f"The seed cannot be negative: {seed}.")
+        raise InputError(f"the seed cannot be negative: {seed}")
 
 
 @contextmanager
 def _new_log(path: Path) -> Iterator[TextIO]:
     """Create the file, and remove it again if it stays empty, so that the user can try again."""
     if path.exists():
-        raise InputError(f"{path} exists, and a log is never overwritten. Choose another name.")
+        raise InputError(f"{path} exists, and a log is never overwritten; choose another name")
     path.parent.mkdir(parents=True, exist_ok=True)
     log = path.open("x", encoding="utf-8", newline="")
     try:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -12,6 +12,7 @@ import numpy as np
 from sekf_transfer.api import text
 from sekf_transfer.api.reading import ModelLike, as_model
 from sekf_transfer.api.scores import Scores
+from sekf_transfer.api.timing import checked_timing
 from sekf_transfer.api.tracking.bookmark import Bookmark
 from sekf_transfer.api.tracking.forecasts import ForecastFile, Mark
 from sekf_transfer.api.tracking.scoreboard import Scoreboard
@@ -31,6 +32,7 @@ from sekf_transfer.logs import (
 )
 from sekf_transfer.models import Model
 from sekf_transfer.models.file import read_arrays, write_arrays
+from sekf_transfer.models.model import InputTiming
 from sekf_transfer.training.tracking import Forecast, Tracker
 from sekf_transfer.training.tracking.tracker import CHECKPOINT
 
@@ -99,6 +101,7 @@ def track(
     checkpoint: StrPath | None = None,
     score_after: float | str = 0.0,
     tuning: Mapping[str, Any] | None = None,
+    inputs_act: InputTiming | None = None,
     notify: Notify = lambda note: None,
     **options: Unpack[LogOptions],
 ) -> Tracking:
@@ -112,13 +115,14 @@ def track(
         checkpoint: a file that is kept current, and resumed from if it exists.
         score_after: score only the forecasts issued this long after the start, or later.
         tuning: fields of `Tuning`. On resuming, those given must be the checkpoint's.
+        inputs_act: "after" or "before" their row's states; by default, as in the model's own logs.
         notify: receives notes on the log, and the first of each series of rejected updates.
     """
-    tracker = Tracker(as_model(model), **tuning or {})
-    session = _Session(tracker, parse_duration(score_after), notify)
+    source = as_model(model)
+    source = replace(source, inputs_act=checked_timing(inputs_act) or source.inputs_act)
+    session = _Session(Tracker(source, **tuning or {}), parse_duration(score_after), notify)
     if checkpoint and Path(checkpoint).exists():
         session.resume(checkpoint, tuning or {})
-    source = session.tracker.source
     stream = stream_log(log, source, notify=notify, **options)
     live_out = out if _is_live(log) else None
     with ExitStack() as stack:
@@ -180,9 +184,8 @@ class _Session:
         self._updates_saved, self._in_range = 0, False
 
     def take(self, sample: Sample) -> None:
-        step = self.tracker.update(
-            sample.states, sample.inputs, held=sample.held, restart=sample.restart
-        )
+        held = sample.held if self.tracker.source.inputs_act == "after" else None
+        step = self.tracker.update(sample.states, sample.inputs, held=held, restart=sample.restart)
         self.bookmark.advance(sample)
         now, model = self.bookmark.time, self.tracker.source
         if step.forecast and not self._in_range:
@@ -227,6 +230,10 @@ class _Session:
         self.tracker = Tracker.load(checkpoint, network=source.network)
         if not np.array_equal(self.tracker.source.weights, source.weights):
             raise InputError(f"{checkpoint} began from another model; give that one, or a new name")
+        if (timing := self.tracker.source.inputs_act) != source.inputs_act:
+            raise InputError(
+                f"{checkpoint} has inputs that act {timing}; give --inputs-act {timing}"
+            )
         self._in_range = self.tracker.updates > 0
         for name in fixed:
             if (value := getattr(self.tracker.tuning, name)) != getattr(tuning, name):

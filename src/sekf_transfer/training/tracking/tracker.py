@@ -104,8 +104,8 @@ class Tracker:
 
         Args:
             states: the measurements; NaN or None for one that is missing.
-            inputs: what is applied from now on, as in a log's row.
-            held: what was applied since the last sample, if that is not its `inputs`.
+            inputs: as in a log's row: applied from now on, unless `model.inputs_act` is "before".
+            held: what was applied since the last sample, whatever the rows say.
             restart: this sample does not follow on from the last.
         """
         model = self.source
@@ -114,6 +114,8 @@ class Tracker:
         states, inputs = _vector(states, model.states), _vector(inputs, model.inputs)
         if held is not None:
             self._inputs[-1] = _vector(held, model.inputs)
+        elif model.inputs_act == "before":
+            self._inputs[-1] = inputs
         if restart:
             self._states[:], self._inputs[:], self._run_length = np.nan, np.nan, 0
         self._states[:-1], self._states[-1] = self._states[1:], states
