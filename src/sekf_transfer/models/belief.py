@@ -45,11 +45,13 @@ class Errors:
         noise: [n_states], of one measurement. It is 0 for a model of pairs, whose errors cannot
             be told apart and all count as misfit.
         misfit: of the model itself: [steps, n_states] for runs, [n_states] for pairs.
+        activity: [n_states], the mean squared change per sample where that misfit was measured.
         degrees_of_freedom: how many independent errors these were estimated from.
     """
 
     noise: Array
     misfit: Array
+    activity: Array
     degrees_of_freedom: float
 
 
@@ -99,6 +101,7 @@ def unpack_beliefs(
         errors = Errors(
             read("errors.noise", (n_states,)),
             read("errors.misfit", (n_states,), (-1, n_states)),
+            read("errors.activity", (n_states,)),
             float(read("errors.degrees_of_freedom", ())),
         )
         floor = float(read("covariance.floor", ()))

@@ -62,7 +62,9 @@ def _variances_of_runs(model: Model, posterior: Posterior, x0: Array, u: Array) 
     for steps, by_weights, by_start in _sensitivities(model, x0, u):
         variances[:, steps] = posterior.covariance.of_outputs(by_weights) + by_start**2 @ noise
         memory[:, steps] = (by_start**2).sum(axis=-1)
-    return variances + noise + _misfit(posterior.errors, memory)
+    changes = np.diff(model.network.predict(model.weights, (x0, u)), axis=1, prepend=x0[:, None])
+    misfit = _misfit(posterior.errors, memory) * _liveliness(posterior.errors, changes)
+    return variances + noise + misfit
 
 
 def _sensitivities(model: Model, x0: Array, u: Array) -> Iterator[tuple[slice, Array, Array]]:
@@ -95,3 +97,12 @@ def _misfit(errors: Errors, memory: Array) -> Array:
     piled = 1 + memory.cumsum(axis=1)
     measured = errors.misfit[np.minimum(np.arange(memory.shape[1]), known - 1)]
     return measured * np.maximum(piled / piled[:, known - 1 : known], 1)
+
+
+def _liveliness(errors: Errors, changes: Array) -> Array:
+    """How many times more the states have moved, by each step, than where the misfit was measured.
+
+    Dynamics that the model lacks err in proportion to the movement, so a calm log understates them.
+    """
+    activity = np.square(changes).cumsum(axis=1) / np.arange(1, changes.shape[1] + 1)[:, None]
+    return np.maximum(activity / np.maximum(errors.activity, errors.misfit[0]), 1)

@@ -1,5 +1,6 @@
 """Adapt a model to new data, and say how far the result can be trusted."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,14 +25,17 @@ class PosteriorFit:
     summary: dict[str, Any]
 
 
-def fit_posterior(model: Model, examples: Examples) -> PosteriorFit:
+def fit_posterior(
+    model: Model, examples: Examples, *, progress: Callable[[int, int], None] | None = None
+) -> PosteriorFit:
     """The most probable weights given the examples, which are in physical units.
 
     The fit continues from the model's posterior if it has one, and uses its informed prior if it
     has one. It needs no validation data, and the same arguments always give the same result.
+    `progress(done, most)` is called after each iteration.
     """
     sample, notes = screen(model, examples)
-    solver = GaussNewton(model, sample).converge()
+    solver = GaussNewton(model, sample).converge(progress)
     errors = measure_errors(sample, solver.weights, solver.noise)
     if model.posterior:
         errors = combine_errors(model.posterior.errors, errors)
@@ -45,7 +49,7 @@ def fit_posterior(model: Model, examples: Examples) -> PosteriorFit:
         "prior": "posterior" if model.posterior else "informed" if model.prior else "plain",
         "iterations": solver.iterations,
         "independent_measurements": independent,
-        "effective_parameters": solver.regression.determined,
+        "effective_parameters": solver.regression.trusted(solver.trust).determined,
         "error_sd": (np.sqrt(solver.noise.variance) * model.state_scaling.scale).tolist(),
     }
     adapted = replace(model, weights=solver.weights, posterior=Posterior(solver.covariance, errors))

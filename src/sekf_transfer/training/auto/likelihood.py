@@ -63,10 +63,10 @@ class Noise:
         residuals = RobustSquare.fit(sample, residuals).clip(residuals)
         redundancy = _redundancy(sample, residuals)
         independent = sample.counts / redundancy
-        variance = pooled(np.maximum(sample.mean(residuals**2), LEAST_VARIANCE), independent)
         total = float(independent.sum())
         left = max(total - determined, total / 4)
-        return cls(variance * total / left, redundancy, left)
+        variance = np.maximum(sample.mean(residuals**2) * total / left, LEAST_VARIANCE)
+        return cls(pooled(variance, independent * left / total), redundancy, left)
 
     @property
     def precision(self) -> Array:
@@ -78,7 +78,7 @@ def pooled(variance: Array, independent: Array) -> Array:
 
     Each comes from `independent` errors, so its logarithm has a variance of about 2/independent.
     """
-    chance = max(len(variance) - 3, 0) * np.mean(2 / independent)
+    chance = max(len(variance) - 3, 0) * np.mean(2 / independent * (1 + 1 / independent))
     share = chance / max(len(variance) * np.log(variance).var(), chance, 1e-12)
     return variance ** (1 - share) * variance.mean() ** share
 

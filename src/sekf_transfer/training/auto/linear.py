@@ -34,6 +34,16 @@ class Regression:
         frame, gains = root @ axes, np.maximum(gains, 0)
         return cls(frame, gains, frame.T @ information / (1 + gains))
 
+    def trusted(self, factor: float) -> "Regression":
+        """The same problem with the data's precision, and so H and h, multiplied by `factor`."""
+        gains = factor * self.gains
+        return Regression(self.frame, gains, factor * self.mean * (1 + self.gains) / (1 + gains))
+
+    @property
+    def solution(self) -> Array:
+        """The δ[k] with the least cost."""
+        return self.frame @ self.mean
+
     @property
     def determined(self) -> float:
         """The effective number of parameters: directions that the data settles, not the prior."""

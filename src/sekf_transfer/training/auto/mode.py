@@ -1,5 +1,6 @@
 """The posterior mode by damped Gauss-Newton steps, re-estimating noise and prior on the way."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,19 +13,20 @@ from sekf_transfer.training.auto.likelihood import Noise, RobustSquare
 from sekf_transfer.training.auto.linear import NEGLIGIBLE_GAIN, Regression
 from sekf_transfer.training.auto.sample import Sample
 from sekf_transfer.training.auto.subspace import project, sketch
+from sekf_transfer.training.auto.validation import held_out_noise, neighbours, next_trust
 
 MOST_ITERATIONS = 30
 TOLERANCE = 0.1  # nats
-BLOCKS = 6
 
 
 class GaussNewton:
-    """Minimises Σ ρ(r)/(2 τ σ²) + δᵀ C⁻¹ δ/2 over the change δ of a model's weights.
+    """Minimises λ Σ ρ(r)/(2 τ σ²) + δᵀ C⁻¹ δ/2 over the change δ of a model's weights.
 
     Attributes:
         weights, residuals: the best so far.
         noise, prior: σ², τ and C as estimated at the last linearisation.
-        regression: that linearised problem, in the orthonormal `basis`.
+        trust: λ, which is 1 unless held-out errors call for more.
+        regression: that linearised problem at λ = 1, in the orthonormal `basis`.
     """
 
     regression: Regression
@@ -37,13 +39,14 @@ class GaussNewton:
         # Start by trusting the data. Taken for noise, the source's errors would explain themselves.
         noise = Noise.fit(sample, self.residuals, 0)
         self.noise = replace(noise, redundancy=np.ones(sample.n_states))
-        self.iterations = 0
+        self.trust, self.iterations = 1.0, 0
         self._visible = sketch(sample, model.weights)
         self._damping = 0.0
 
-    def converge(self) -> "GaussNewton":
-        while self.iterations < MOST_ITERATIONS and self.iterate() > TOLERANCE:
-            pass
+    def converge(self, progress: Callable[[int, int], None] | None = None) -> "GaussNewton":
+        while self.iterations < MOST_ITERATIONS and self.iterate() > TOLERANCE * self.trust:
+            if progress:
+                progress(self.iterations, MOST_ITERATIONS)
         return self
 
     def iterate(self) -> float:
@@ -83,27 +86,33 @@ class GaussNewton:
         self.regression = Regression.solve(self.prior.within(self.basis), *equations)
 
     def _update_noise(self, jacobian: Array, targets: Array, credence: Array) -> None:
-        """Estimate the noise from what the linearised fit leaves.
-
-        In a log, what the network cannot represent (a lag, a draught) is smooth, and over one
-        stretch a network can learn it by heart. So only the errors in unseen stretches count.
-        """
+        """Estimate the noise, and for a log the trust, from what the linearised fit leaves."""
         sample, regression = self._sample, self.regression
-        left = targets - jacobian @ (regression.frame @ regression.mean)
         if sample.moments is None:
+            left = targets - jacobian @ regression.solution
             self.noise = Noise.fit(sample, left, regression.determined)
             return
-        root = np.sqrt(credence * self._precision)
-        blocks = np.array_split(np.argsort(sample.moments, kind="stable"), BLOCKS)
-        held_out = regression.held_out(jacobian * root[:, None], left * root, blocks) / root
-        self.noise = Noise.fit(sample, held_out, 0)
+        # The first linearisation is too far from the mode to earn any trust.
+        free = self.iterations > 0 and self._most_precision == np.inf
+        noises = {
+            trust: held_out_noise(
+                sample,
+                regression.trusted(trust),
+                jacobian,
+                targets,
+                trust * credence * self._precision,
+            )
+            for trust in (neighbours(self.trust) if free else [1.0])
+        }
+        self.trust = next_trust(self.trust, noises, sample.counts / self.noise.redundancy)
+        self.noise = noises[self.trust]
 
     def _step(self, robust: RobustSquare, z: Array) -> float:
         """Move from z toward the regression's mean, as far as the linearisation holds (Levenberg).
 
         The damping is in the prior's metric, so the least determined directions give way first.
         """
-        regression, precision = self.regression, self._precision
+        regression, precision = self.regression.trusted(self.trust), self.trust * self._precision
         curvature = 1 + regression.gains
         descent = curvature * (regression.mean - z)
         cost = (robust(self.residuals) @ precision + z @ z) / 2

@@ -14,7 +14,8 @@ NORMAL_MEDIAN_SQUARE = 0.455
 def measure_errors(sample: Sample, weights: Array, noise: Noise) -> Errors:
     """Split the errors into the sensors' noise and, step by step, the model's own misfit."""
     if sample.moments is None:
-        return Errors(np.zeros(sample.n_states), noise.variance, noise.degrees_of_freedom)
+        zero = np.zeros(sample.n_states)
+        return Errors(zero, noise.variance, zero, noise.degrees_of_freedom)
     batch = sample.whole
     residuals = batch.targets - sample.network.predict(weights, batch.inputs).astype(np.float64)
     residuals = np.ma.masked_where(batch.importance == 0, residuals)
@@ -28,7 +29,13 @@ def measure_errors(sample: Sample, weights: Array, noise: Noise) -> Errors:
     total = np.ma.filled((residuals**2).mean(axis=0), 0) * optimism
     from_start = (start_sensitivity(sample.network, weights, *batch.inputs) ** 2).mean(axis=0)
     misfit = np.maximum(total - sensor - from_start @ sensor, LEAST_VARIANCE)
-    return Errors(sensor, np.maximum.accumulate(misfit), noise.degrees_of_freedom)
+    measured = np.ma.masked_where(batch.importance == 0, batch.targets)
+    activity = np.ma.filled(
+        (np.ma.diff(measured, axis=1, prepend=batch.inputs[0][:, None]) ** 2).mean(axis=(0, 1)), 0
+    )
+    return Errors(
+        sensor, np.maximum.accumulate(misfit), activity.astype(float), noise.degrees_of_freedom
+    )
 
 
 def combine_errors(earlier: Errors, later: Errors) -> Errors:
@@ -38,4 +45,6 @@ def combine_errors(earlier: Errors, later: Errors) -> Errors:
     misfit = max(earlier.misfit, later.misfit, key=len).copy()
     both = min(len(earlier.misfit), len(later.misfit))
     misfit[:both] = (1 - share) * earlier.misfit[:both] + share * later.misfit[:both]
-    return Errors((1 - share) * earlier.noise + share * later.noise, misfit, freedom)
+    noise = (1 - share) * earlier.noise + share * later.noise
+    activity = (1 - share) * earlier.activity + share * later.activity
+    return Errors(noise, misfit, activity, freedom)

@@ -7,7 +7,7 @@ import numpy as np
 from sekf_transfer.data import Array, Examples, Windows, batches, thin
 from sekf_transfer.models.network import Network
 
-MOST_VALUES = 20_000
+MOST_VALUES = 12_000
 STEPS_PER_WINDOW = 10
 USES_PER_SAMPLE = 3
 JACOBIAN_ENTRIES = 2**21  # formed at once; 8 MB stays in cache

@@ -76,11 +76,11 @@ def without_spikes(model: Model, run: Run) -> Run:
     A robust loss alone would not do: a spike is also the start of a window, and spoils all of it.
     """
     level, limit = np.full((2, *run.states.shape), np.nan)
-    for state, readings in enumerate(run.states.T):
+    for column, readings in enumerate(run.states.T):
         measured = np.isfinite(readings)
         if measured.sum() > 2 * LONGEST_SPIKE:
-            level[measured, state] = _running_median(readings[measured], LONGEST_SPIKE)
-            limit[measured, state] = SPIKE_HEIGHT * _ordinary_change(readings[measured])
+            level[measured, column] = _running_median(readings[measured], LONGEST_SPIKE)
+            limit[measured, column] = SPIKE_HEIGHT * _ordinary_change(readings[measured])
     sample, state = np.nonzero(np.abs(run.states - level) > limit)
     if not len(sample):
         return run

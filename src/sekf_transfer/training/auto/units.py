@@ -14,6 +14,7 @@ from sekf_transfer.training.auto.mode import GaussNewton
 from sekf_transfer.training.auto.screening import screen
 
 MOST_DIRECTIONS = 32
+CLOSENESS = 100
 
 
 def prior_from_units(model: Model, units: Sequence[Examples]) -> Prior:
@@ -49,12 +50,13 @@ def _change(model: Model, unit: Examples) -> Array:
     """The change of the weights that explains most of how the unit differs from the model.
 
     Fitting noise-free data to the last digit would take long, curved paths through weight space,
-    whose end points do not add up. So no value is trusted more than the difference is large.
+    whose end points do not add up. So each value counts as having a noise variance of at least
+    1/CLOSENESS of the difference's mean square.
     """
     plain = replace(model, prior=None, posterior=None)
     sample, _ = screen(plain, unit)
     difference = max(np.mean(sample.residuals(model.weights) ** 2), LEAST_VARIANCE)
-    solver = GaussNewton(plain, sample, most_precision=1 / difference).converge()
+    solver = GaussNewton(plain, sample, most_precision=CLOSENESS / difference).converge()
     return solver.weights.astype(np.float64) - model.weights
 
 
