@@ -58,6 +58,19 @@ def test_a_log_too_short_to_split_is_fitted_and_called_unchecked(hour, tmp_path)
     assert "did not see" not in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+def test_a_sensor_that_dies_leaves_a_part_to_check_on(hour):
+    log = hour.iloc[:120].copy()
+    log.loc[80:, "T2"] = np.nan
+    (held_out,) = adapt("tclab", log).after.runs
+    assert held_out.time[0] == 590
+
+
+def test_a_copy_of_a_log_is_not_held_out_from_itself(hour):
+    once, twice = adapt("tclab", hour[:61]), adapt("tclab", [hour[:61], hour[:61]])
+    assert twice.after.rmse == once.after.rmse
+    assert any("1 run left out" in note for note in twice.notes)
+
+
 def test_a_few_samples_are_refused(hour):
     with pytest.raises(InputError, match="5 measured samples"):
         adapt("tclab", hour.iloc[:5])

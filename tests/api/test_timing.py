@@ -17,7 +17,7 @@ def as_run(x, u):
 @pytest.mark.parametrize("seed", range(10))
 def test_steps_show_the_timing_at_any_scale(seed):
     rng = np.random.default_rng(seed)
-    u = np.repeat(rng.normal(size=20), 15)
+    u = np.repeat(rng.normal(size=40), 15)
     pole, scale = rng.uniform(0.5, 0.99), 10 ** rng.uniform(-4, 3)
     x = lfilter([0, 1], [1, -pole], u) + rng.normal(0, 0.02, len(u))
     x[rng.integers(len(x), size=5)] = np.nan

@@ -135,7 +135,7 @@ def test_inspect_tells_logs_from_models(run):
         ("train log.csv --states T1,T9 --out model.safetensors", "T9"),
         ("train log.csv --states T1 --hidden 32x32 --out a.safetensors", "--hidden"),
         ("predict tclab log.csv --out log.csv", "also an input"),
-        ("predict tclab log.csv --out model.safetensors", "another kind"),
+        ("predict tclab log.csv --out model.safetensors", r"ends in \.csv"),
         ("prior tclab log.csv --out a.safetensors", "at least two units"),
         ("evaluate tclab log.csv --horizon 0", "--horizon"),
         ("evaluate tclab log.csv --constant Q2=off", "NAME=NUMBER"),

@@ -7,7 +7,15 @@ from typing import Any, Literal, NamedTuple, Unpack, get_args
 import numpy as np
 
 from sekf_transfer.api import text
-from sekf_transfer.api.evaluation import Evaluation, score, usable_horizon
+from sekf_transfer.api.evaluation import Evaluation, score
+from sekf_transfer.api.holding_out import (
+    count_measured,
+    fully_measured,
+    split_measured,
+    usable_horizon,
+    usable_windows,
+    without_copies,
+)
 from sekf_transfer.api.reading import (
     ModelLike,
     Progress,
@@ -18,7 +26,7 @@ from sekf_transfer.api.reading import (
     was_fitted_to,
 )
 from sekf_transfer.api.timing import align
-from sekf_transfer.data import Run, Windows, split_runs
+from sekf_transfer.data import Run
 from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath
 from sekf_transfer.logs import Log, LogOptions, LogSource, check_range, format_duration, read_log
@@ -31,7 +39,7 @@ from sekf_transfer.training.spaces import default_search
 Method = Literal["auto", "sekf", "adam", "lbfgs"]
 
 _FITTED_FRACTION = 0.75
-_FEWEST_HELD_OUT = 8  # samples; the error on fewer says more about the noise than about the model
+_FEWEST_TO_SPLIT = 32  # The error on a quarter of fewer samples is mostly that of the sensors.
 _FEWEST_SAMPLES = 10
 _SEARCH_TRAINING_FRACTION = 0.8
 
@@ -146,7 +154,8 @@ def adapt(
     if method not in get_args(Method):
         raise InputError(f"no method {method!r}; choose from {', '.join(get_args(Method))}")
     source = as_model(model)
-    log, inputs_act = align(read_log(log, model=source, **options), inputs_act, source.inputs_act)
+    log = without_copies(read_log(log, model=source, **options))
+    log, inputs_act = align(log, inputs_act, source.inputs_act)
     notes = [*log.notes, *_check_log(source, log, allow_outside_range)]
 
     before, after = _hold_out(source, log, method, seed, stage(progress, 0, 0.45))
@@ -163,7 +172,7 @@ def adapt(
 
 
 def _check_log(source: Model, log: Log, allow_outside_range: bool) -> list[str]:
-    measured = sum(int(np.isfinite(run.states).any(axis=1).sum()) for run in log.runs)
+    measured = sum(map(count_measured, log.runs))
     if measured < _FEWEST_SAMPLES:
         raise InputError(
             f"{log.name}: gives {text.plural(measured, 'measured sample')} at the model's period "
@@ -182,9 +191,9 @@ def _hold_out(
     source: Model, log: Log, method: Method, seed: int, progress: Progress
 ) -> tuple[Evaluation, Evaluation] | tuple[None, None]:
     """The source, and a fit to the log's first part, scored on the rest."""
-    head, tail = split_runs(log.runs, _FITTED_FRACTION)
-    if sum(len(run) - 1 for run in tail) < _FEWEST_HELD_OUT:
+    if len(fully_measured(log.runs)) < _FEWEST_TO_SPLIT:
         return None, None
+    head, tail = split_measured(log.runs, _FITTED_FRACTION)
     horizon = usable_horizon(tail, source.horizon)
     before = score(source, tail, horizon, name=short_name(log), intervals=False)
     if not before.windows:
@@ -196,16 +205,14 @@ def _hold_out(
 def _fit(source: Model, runs: Sequence[Run], method: Method, seed: int, progress: Progress) -> _Fit:
     if method != "auto":
         return _search(source, runs, method, seed, progress)
-    result = fit_posterior(source, Windows(runs, usable_horizon(runs, source.horizon)))
+    result = fit_posterior(source, usable_windows(runs, source.horizon))
     progress(1, 1)
     return _Fit(result.model, result.summary, result.notes)
 
 
 def _search(source: Model, runs: Sequence[Run], method: str, seed: int, progress: Progress) -> _Fit:
-    train, validation = (
-        source.standardise(Windows(part, usable_horizon(part, source.horizon)))
-        for part in split_runs(runs, _SEARCH_TRAINING_FRACTION)
-    )
+    parts = split_measured(runs, _SEARCH_TRAINING_FRACTION)
+    train, validation = (source.standardise(usable_windows(part, source.horizon)) for part in parts)
     if not len(train) or not len(validation):
         raise InputError(f"too few measurements to tune {method}; use --method auto")
     plan, rng = default_search(method), np.random.default_rng(seed)

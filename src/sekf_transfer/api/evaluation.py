@@ -22,7 +22,8 @@ from sekf_transfer.models.uncertainty import half_widths
 _STEPS_PER_BATCH = 32_768
 _WINDOWS_PER_PIECE = 65_536
 # An interval costs a Jacobian, and neighbouring windows say nearly the same about coverage.
-_STEPS_WITH_INTERVALS = 30_000
+_JACOBIAN_ENTRIES = 80_000_000  # 500 TCLab windows
+_FEWEST_STEPS_WITH_INTERVALS = 2000
 
 
 class Evaluation(Scores):
@@ -93,7 +94,8 @@ def evaluate(
         raise InputError(f"{log.name}: no state is measured within {steps} steps of another")
     result.notes += [*log.notes, *ranges]
     if horizon != "full" and result.horizon < steps:
-        result.notes.append(f"the log allows forecasts of {result.horizon} steps, not {steps}")
+        allowed = text.plural(result.horizon, "step")
+        result.notes.append(f"the log allows forecasts of {allowed}, not {steps}")
     if was_fitted_to(model, log):
         result.notes.append("the model was fitted to this log, so expect larger errors on new data")
     return result
@@ -112,7 +114,8 @@ def score(
     result = Evaluation(model, runs, horizon, name)
     shapes = [_shape(run, horizon) for run in runs]
     total = sum(count * steps for count, steps in shapes)
-    stride = math.ceil(total / _STEPS_WITH_INTERVALS)
+    affordable = _JACOBIAN_ENTRIES / (len(model.states) * model.network.n_weights)
+    stride = math.ceil(total / max(affordable, _FEWEST_STEPS_WITH_INTERVALS))
     seen = done = 0
     for windows in _pieces(runs, horizon):
         for batch in batches(windows, max(1, _STEPS_PER_BATCH // windows.horizon)):
@@ -129,11 +132,6 @@ def score(
             if progress:
                 progress(done, total)
     return result
-
-
-def usable_horizon(runs: Sequence[Run], horizon: int) -> int:
-    """The horizon, shortened where needed to leave several windows in the longest run."""
-    return max(1, min(horizon, 2 * max(map(len, runs)) // 3))
 
 
 def _shape(run: Run, horizon: int) -> tuple[int, int]:

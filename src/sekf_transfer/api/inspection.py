@@ -83,10 +83,11 @@ def _model_text(facts: dict[str, Any]) -> list[str]:
         "network": f"{network['kind']}, {facts['weights']:,} weights, hidden layers {hidden}",
         "period": format_duration(period),
         "horizon": f"{facts['horizon']} steps ({format_duration(facts['horizon'] * period)})",
-        "inputs": f"act {facts['inputs_act']} their row's states are measured",
         "prior": f"informed, {text.plural(directions, 'direction')}" if directions else "plain",
         "intervals": "yes" if facts["intervals"] else "no; `adapt` adds them",
     }
+    if facts["inputs_act"] == "before":
+        lines["inputs"] = "in its logs, they act before their row's states are measured"
     rows = [["column", "role", "source min", "source max"]]
     aliases = []
     for role in ("state", "input"):

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from sekf_transfer.api.evaluation import Evaluation
 
 _SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
-_MOST_FORECASTS = 12  # More than this cannot be told apart across a page.
+_STEPS_SHOWN = 720  # More cannot be told apart across a page.
 _MOST_POINTS = 3000
 _MOST_ERROR_POINTS = 200
 _INPUT_HEIGHT = 0.35  # of a state's panel
@@ -52,15 +52,15 @@ def forecast_figure(models: Mapping[str, "Evaluation"], *, title: str) -> Figure
         height_ratios=heights,
         sharex="col",
     )
-    stretches = list(islice(_stretches(front.runs, front.horizon), _MOST_FORECASTS + 1))
-    excerpt = len(stretches) > _MOST_FORECASTS
-    _draw_forecasts(axes[:, 0], models, stretches[:_MOST_FORECASTS])
+    most = int(np.clip(_STEPS_SHOWN // front.horizon, 6, 60))
+    stretches = list(islice(_stretches(front.runs, front.horizon), most + 1))
+    _draw_forecasts(axes[:, 0], models, stretches[:most])
     _draw_errors(axes[: len(states), 1], models)
     for unused in axes[len(states) :, 1]:
         unused.set_axis_off()
     for ax, column in zip(axes[:, 0], (*states, *inputs), strict=True):
         ax.set_ylabel(text.label(column))
-    shown = f"The first {_MOST_FORECASTS} successive forecasts" if excerpt else "Forecasts"
+    shown = f"The first {most} successive forecasts" if len(stretches) > most else "Forecasts"
     axes[0, 0].set_title(f"{shown}, each from a measured state")
     axes[0, 1].set_title("RMSE by horizon")
     figure.suptitle(title, x=0.01, ha="left", fontweight="bold")

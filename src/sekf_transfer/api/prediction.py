@@ -1,6 +1,7 @@
 """Simulate a model from a starting state under planned inputs."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Unpack
 
 import numpy as np
@@ -10,6 +11,7 @@ from sekf_transfer.api.reading import ModelLike, as_model
 from sekf_transfer.api.text import as_cell
 from sekf_transfer.api.timing import advanced, checked_timing
 from sekf_transfer.data import Array, Run
+from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath, atomic_path
 from sekf_transfer.logs import LogOptions, LogSource, check_range, read_plan
 from sekf_transfer.models import Model
@@ -75,8 +77,14 @@ def _simulate(model: Model, run: Run, timing: InputTiming) -> Array:
     return np.column_stack([run.time, run.inputs, states.reshape(len(run), -1)])
 
 
+def check_table_name(path: StrPath) -> None:
+    if Path(path).suffix.lower() != ".csv":
+        raise InputError(f"{path}: predictions are written as CSV; choose a name that ends in .csv")
+
+
 def save_predictions(frame: pd.DataFrame, path: StrPath) -> None:
     """Write the result of `predict` as CSV."""
+    check_table_name(path)
     header = [as_cell(name) for name in frame.columns]
     with atomic_path(path) as scratch:
         frame.to_csv(scratch, header=header, index=False, float_format="%.10g", encoding="utf-8")

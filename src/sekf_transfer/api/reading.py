@@ -1,13 +1,14 @@
 """From what a user hands over to models and logs, and what a model records of its logs."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
 from sekf_transfer import __version__
+from sekf_transfer.data import Run
 from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath
 from sekf_transfer.models import MLP, Model, load_model
@@ -54,7 +55,7 @@ def record(log: "Log", **details: Any) -> dict[str, Any]:
     return {
         "log": short_name(log),
         "samples": log.n_samples,
-        "fingerprint": _fingerprint(log),
+        "fingerprint": fingerprint(log.runs),
         "version": __version__,
         **details,
     }
@@ -64,12 +65,13 @@ def was_fitted_to(model: Model, log: "Log") -> bool:
     """Whether `train` or `adapt` has used exactly these measurements."""
     fits = [model.provenance.get("training", {}), *model.provenance.get("adaptations", [])]
     candidates = [fit for fit in fits if fit.get("samples") == log.n_samples]
-    return any(fit.get("fingerprint") == _fingerprint(log) for fit in candidates)
+    return any(fit.get("fingerprint") == fingerprint(log.runs) for fit in candidates)
 
 
-def _fingerprint(log: "Log") -> str:
+def fingerprint(runs: Sequence[Run]) -> str:
+    """Of the measurements alone, which do not depend on how the inputs were read."""
     digest = hashlib.blake2b(digest_size=8)
-    for run in log.runs:
+    for run in runs:
         digest.update(np.ascontiguousarray(run.states).data)
     return digest.hexdigest()
 

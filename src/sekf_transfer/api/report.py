@@ -10,7 +10,10 @@ from matplotlib.figure import Figure
 from sekf_transfer import __version__
 from sekf_transfer.analysis.style import data_uri
 from sekf_transfer.api import text
-from sekf_transfer.api.evaluation import score, usable_horizon
+from sekf_transfer.api.evaluation import score
+from sekf_transfer.api.holding_out import (
+    usable_horizon,
+)
 from sekf_transfer.api.inspection import inspect
 from sekf_transfer.api.plots import forecast_figure
 from sekf_transfer.files import StrPath, atomic_path

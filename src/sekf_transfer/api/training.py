@@ -8,10 +8,16 @@ from typing import Any, Unpack
 import numpy as np
 
 from sekf_transfer.api import text
-from sekf_transfer.api.evaluation import Evaluation, score, usable_horizon
+from sekf_transfer.api.evaluation import Evaluation, score
+from sekf_transfer.api.holding_out import (
+    fully_measured,
+    split_measured,
+    usable_horizon,
+    usable_windows,
+)
 from sekf_transfer.api.reading import ModelLike, Progress, as_model, record, short_name, stage
 from sekf_transfer.api.timing import align
-from sekf_transfer.data import Column, Run, Scaling, Windows, split_runs, thin
+from sekf_transfer.data import Column, Run, Scaling, Windows, thin
 from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath
 from sekf_transfer.logs import Log, LogOptions, LogSource, check_range, read_log
@@ -111,13 +117,13 @@ def train(
     """
     _check_request(states, inputs, horizon, hidden)
     whole, timing = align(read_log(log, states, inputs, **options), inputs_act, "after")
-    if whole.n_samples < FEWEST_SAMPLES:
+    if (measured := len(fully_measured(whole.runs))) < FEWEST_SAMPLES:
         raise InputError(
-            f"{whole.name}: has {whole.n_samples} samples, and training needs {FEWEST_SAMPLES}; "
-            "for a short log, `adapt` a model that exists"
+            f"{whole.name}: has {text.plural(measured, 'fully measured sample')}, and training "
+            f"needs {FEWEST_SAMPLES}; for a short log, `adapt` a model that exists"
         )
     units = _read_units(log, whole, inputs_act, timing, options) if several_units else [whole]
-    parts = [split_runs(unit.runs, _TRAINING_FRACTION) for unit in units]
+    parts = [split_measured(unit.runs, _TRAINING_FRACTION) for unit in units]
     fitted, held_out = ([run for part in parts for run in part[side]] for side in (0, 1))
 
     rng = np.random.default_rng(seed)
@@ -176,7 +182,7 @@ def _read_units(
 
 
 def _with_prior(model: Model, units: Sequence[Log]) -> Model:
-    examples = [Windows(unit.runs, usable_horizon(unit.runs, model.horizon)) for unit in units]
+    examples = [usable_windows(unit.runs, model.horizon) for unit in units]
     provenance = {**model.provenance, "prior": {"units": [short_name(unit) for unit in units]}}
     return replace(model, prior=prior_from_units(model, examples), provenance=provenance)
 
@@ -223,8 +229,7 @@ def _fit(
     progress: Progress,
 ) -> tuple[Model, dict[str, Any]]:
     train, validation = (
-        model.standardise(Windows(runs, usable_horizon(runs, model.horizon)))
-        for runs in (fitted, held_out)
+        model.standardise(usable_windows(runs, model.horizon)) for runs in (fitted, held_out)
     )
     validation = thin(validation, _VALIDATION_STEPS // max(validation.horizon, 1))
     # The same number of steps in a batch, so that a long horizon does not multiply the time.

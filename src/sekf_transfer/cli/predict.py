@@ -31,10 +31,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     guards.check_outputs({"--out": args.out}, inputs=[args.model, args.log])
-    guards.check_replaceable("--out", args.out, ".csv")
-    from sekf_transfer.api.prediction import predict, save_predictions
+    from sekf_transfer.api.prediction import check_table_name, predict, save_predictions
     from sekf_transfer.cli.compiling import announce_compiling
 
+    check_table_name(args.out)
     with announce_compiling():
         frame = predict(
             args.model,
