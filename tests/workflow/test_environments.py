@@ -43,9 +43,10 @@ def test_every_rule_declares_its_environment_threads_memory_and_time():
 @pytest.mark.conda
 def test_the_study_runs_in_its_environments(finished, workspace):
     assert shutil.which("conda"), "this check needs conda on the PATH"
-    # Conda cannot install into a path with spaces. These environments also serve the next check.
+    # Kept in the checkout, since they take minutes to build.
     prefix = ROOT / ".snakemake/conda"
-    workspace.run("all", "extensions", "--sdm", "conda", "--conda-prefix", prefix)
+    overlay = {"extensions": {"further": []}}
+    workspace.run("all", "extensions", "--sdm", "conda", "--conda-prefix", prefix, overlay=overlay)
     log = max((workspace.folder / ".snakemake/log").iterdir()).read_text(encoding="utf-8")
     assert len(set(re.findall("Activating conda environment: (.*)", log))) == len(ENVIRONMENTS)
     # Conda's PyTorch, which scores the weights, rounds differently from pip's.

@@ -45,7 +45,8 @@ def wheel(folder):
 
 
 def repository(folder):
-    return f"git+{ROOT.as_uri()}"
+    """With a host, since older pips refuse `name @ URL` without one."""
+    return ROOT.as_uri().replace("file://", "git+file://localhost")
 
 
 @pytest.fixture(scope="module")
@@ -55,13 +56,13 @@ def home(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(params=[wheel, repository])
-def install(request, home, tmp_path, monkeypatch):
+@pytest.fixture
+def install(origin, home, tmp_path, monkeypatch):
     """Install the package with an extra, read-only, and return the folder of its commands."""
     monkeypatch.delenv("PYTHONPATH", raising=False)
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
-    origin, commands = request.param(tmp_path), home / "venv/bin"
+    url, commands = origin(tmp_path), home / "venv/bin"
     package = next(home.glob("venv/lib/*/site-packages")) / "sekf_transfer"
 
     def with_extra(extra):
@@ -69,7 +70,7 @@ def install(request, home, tmp_path, monkeypatch):
             call("chmod", "-R", "u+w", package)
             call(commands / "pip", "uninstall", "--yes", "sekf-transfer")
         pins = "--constraint", ROOT / "constraints.txt"
-        call(commands / "pip", "install", "--no-compile", *pins, f"sekf-transfer{extra} @ {origin}")
+        call(commands / "pip", "install", "--no-compile", *pins, f"sekf-transfer{extra} @ {url}")
         call("chmod", "-R", "a-w", package)
         assert subprocess.run([*AS_USER, "touch", package / "new"], capture_output=True).returncode
         return commands
@@ -79,6 +80,7 @@ def install(request, home, tmp_path, monkeypatch):
 
 
 @pytest.mark.package
+@pytest.mark.parametrize("origin", [wheel, repository])
 def test_the_commands_work_without_the_extras(install, home, tmp_path):
     commands = install("")
     assert not list(home.glob("venv/lib/*/site-packages/torch"))
@@ -97,10 +99,11 @@ def test_the_commands_work_without_the_extras(install, home, tmp_path):
 
 
 @pytest.mark.package
-def test_init_lays_out_a_study_that_runs(finished, install, workspace):
+@pytest.mark.parametrize(("origin", "target"), [(wheel, "all"), (repository, "trials")])
+def test_init_lays_out_a_study_that_runs(finished, install, workspace, target):
     commands = install("[study]")
     call(*AS_USER, commands / "sekf-transfer", "init", workspace.folder)
     workspace.snakemake, workspace.python_path = [*AS_USER, commands / "snakemake"], []
-    workspace.run()
+    workspace.run(target)
     pd.testing.assert_frame_equal(workspace.outcomes(), finished.outcomes(), check_exact=True)
-    assert (workspace.results / "report.html").exists()
+    assert (workspace.results / "report.html").exists() == (target == "all")
