@@ -11,13 +11,15 @@ from pathlib import Path
 
 from sekf_transfer.errors import InputError
 from sekf_transfer.study import jobs
-from sekf_transfer.study.config import load_study
+from sekf_transfer.study.config import load_study, refuse_repeated_keys
 from sekf_transfer.study.imports import source_files
 from sekf_transfer.study.layout import Layout, Trial
 
 # Steps import a user's modules from the working directory, so the config must find them there.
 sys.path.append(os.getcwd())
 try:
+    for path in workflow.configfiles:
+        refuse_repeated_keys(path)
     STUDY = load_study(config)
 except InputError as error:
     sys.exit(f"error: {error}")
