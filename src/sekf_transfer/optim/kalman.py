@@ -15,8 +15,8 @@ from sekf_transfer.models.kernels.views import as_matrix
 _GROUP = 32
 # Rows of P that are worked on together, so that a large P is read in the order of memory.
 _PANEL = 32
-# Rounding errors in a sum stay below this many float epsilons of the size of its terms.
-_ROUNDING = 32
+# Rounding errors in a sum stay below this share of the size of its terms.
+_MARGIN_32, _MARGIN_64 = (32 * float(np.finfo(dtype).eps) for dtype in (np.float32, np.float64))
 
 
 def kalman_update(block: Array, jacobian: Array, errors: Array, precisions: Array) -> Array | None:
@@ -61,7 +61,7 @@ def _update(
     factors: Array,
     vectors: Array,
 ) -> bool:
-    m, margin = len(p), _ROUNDING * np.finfo(p.dtype).eps
+    m, margin = len(p), _MARGIN_32 if p.itemsize == 4 else _MARGIN_64
     for start in range(0, len(errors), _GROUP):
         k = min(_GROUP, len(errors) - start)
         h, hp, s = matrices[0, :k, :m], matrices[1, :k, :m], matrices[2, :k, :k]
