@@ -27,6 +27,13 @@ def test_the_adapted_model_forecasts_another_log_better(result, emulated_frame):
     assert 0.7 < adapted.coverage_95 <= 1
 
 
+def test_coverage_counts_the_measurements_inside_the_predicted_intervals(result, emulated_frame):
+    later = emulated_frame(300, seed=7)
+    table = predict(result, later)
+    inside = [later[s].between(table[f"{s}_low"], table[f"{s}_high"])[1:] for s in ("T1", "T2")]
+    assert evaluate(result, later, horizon="full").coverage_95 == pytest.approx(np.mean(inside))
+
+
 def test_the_evidence_is_of_a_fit_that_never_saw_the_held_out_part(result, hour):
     changed = hour.copy()
     changed.loc[270:, ["T1", "T2"]] += np.linspace(0, 3, 90)[:, None]

@@ -114,8 +114,8 @@ def score(
     result = Evaluation(model, runs, horizon, name)
     shapes = [_shape(run, horizon) for run in runs]
     total = sum(count * steps for count, steps in shapes)
-    affordable = _JACOBIAN_ENTRIES / (len(model.states) * model.network.n_weights)
-    stride = math.ceil(total / max(affordable, _FEWEST_STEPS_WITH_INTERVALS))
+    affordable = steps_with_intervals(model)
+    stride = math.ceil(total / affordable)
     seen = done = 0
     for windows in _pieces(runs, horizon):
         for batch in batches(windows, max(1, _STEPS_PER_BATCH // windows.horizon)):
@@ -123,15 +123,21 @@ def score(
             predicted = model.predict(start, inputs)
             measured = np.where(batch.importance > 0, batch.targets, np.nan)
             result.add(start, predicted, measured)
-            chosen = slice(-seen % stride, None, stride)
-            if intervals and model.posterior is not None and len(start[chosen]):
-                widths = half_widths(model, start[chosen], inputs[chosen])
+            chosen = np.s_[-seen % stride :: stride, :affordable]
+            if intervals and model.posterior is not None and len(inputs[chosen]):
+                widths = half_widths(model, start[chosen[0]], inputs[chosen])
                 result.add_intervals(predicted[chosen], widths, measured[chosen])
             seen += len(start)
             done += len(start) * windows.horizon
             if progress:
                 progress(done, total)
     return result
+
+
+def steps_with_intervals(model: Model) -> int:
+    """How many predicted steps can be given an interval in about a second."""
+    entries_per_step = len(model.states) * model.network.n_weights
+    return max(_JACOBIAN_ENTRIES // entries_per_step, _FEWEST_STEPS_WITH_INTERVALS)
 
 
 def _shape(run: Run, horizon: int) -> tuple[int, int]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,13 +22,11 @@ from sekf_transfer.analysis.style import (
     styled,
 )
 from sekf_transfer.api import text
+from sekf_transfer.api.evaluation import Evaluation, steps_with_intervals
 from sekf_transfer.api.prediction import forecast
 from sekf_transfer.data import Array, Run
 from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath
-
-if TYPE_CHECKING:
-    from sekf_transfer.api.evaluation import Evaluation
 
 _SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 _STEPS_SHOWN = 720  # More cannot be told apart across a page.
@@ -39,7 +37,7 @@ _TIME_UNITS = (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1), ("ms", 1e-3))
 
 
 @styled()
-def forecast_figure(models: Mapping[str, "Evaluation"], *, title: str) -> Figure:
+def forecast_figure(models: Mapping[str, Evaluation], *, title: str) -> Figure:
     """A row per state and per input, for models scored on the same runs. The last is in front."""
     front = list(models.values())[-1]
     states, inputs = front.model.states, front.model.inputs
@@ -90,7 +88,7 @@ def _stretches(runs: Sequence[Run], horizon: int) -> Iterator[Run]:
 
 
 def _draw_forecasts(
-    axes: Sequence[Axes], models: Mapping[str, "Evaluation"], stretches: Sequence[Run]
+    axes: Sequence[Axes], models: Mapping[str, Evaluation], stretches: Sequence[Run]
 ) -> None:
     times, pauses = _without_long_pauses(stretches)
     unit, seconds = _time_unit(times[-1][-1] - times[0][0])
@@ -104,7 +102,8 @@ def _draw_forecasts(
         for ax, values in zip(axes[run.states.shape[1] :], run.inputs[shown].T, strict=True):
             ax.step(time, values, where="post", color=GREEN, linewidth=0.9)
         for (name, scores), colour in zip(models.items(), _colours(models), strict=True):
-            predicted, widths = forecast(scores.model, run, intervals=colour == BLUE)
+            banded = colour == BLUE and total < 2 * steps_with_intervals(scores.model)
+            predicted, widths = forecast(scores.model, run, intervals=banded)
             for i, ax in enumerate(axes[: predicted.shape[1]]):
                 line = predicted[shown, i]
                 ax.plot(time, line, color=colour, label=name, zorder=4)
@@ -120,7 +119,7 @@ def _draw_forecasts(
 
 def _without_long_pauses(stretches: Sequence[Run]) -> tuple[list[Array], list[float]]:
     """Each stretch's times, closed up where a pause would squeeze the rest; and those places."""
-    longest = max(run.time[-1] - run.time[0] for run in stretches)
+    longest = 0.1 * sum(run.time[-1] - run.time[0] for run in stretches)
     times, pauses, cut = [stretches[0].time], [], 0.0
     for earlier, run in pairwise(stretches):
         pause = run.time[0] - earlier.time[-1]
@@ -131,7 +130,7 @@ def _without_long_pauses(stretches: Sequence[Run]) -> tuple[list[Array], list[fl
     return times, pauses
 
 
-def _draw_errors(axes: Sequence[Axes], models: Mapping[str, "Evaluation"]) -> None:
+def _draw_errors(axes: Sequence[Axes], models: Mapping[str, Evaluation]) -> None:
     front = list(models.values())[-1]
     unit, seconds = _time_unit(front.horizon * front.model.period)
     curves = [
