@@ -107,6 +107,10 @@ system:
     replicates: 10
     pool: 1000
     test: 9000
+    search:
+      sekf:
+        retrain: # few of Table 9's combinations get far from a random start, so try one that does
+          first: { batch_size: 8, p0: 1.0, subset: 0.25 }
 
   tclab:
     label: TCLab
