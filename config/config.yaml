@@ -147,7 +147,7 @@ system:
 extensions:
   further: [cubic, cstr] # cases besides the study's systems
   case:
-    spring: { smallest_sizes: 3, first_replicates: 3 }
+    spring: { smallest_sizes: 3, first_replicates: 2 }
     tclab: { smallest_sizes: 3 }
     cubic:
       label: Cubic spring
@@ -168,4 +168,4 @@ extensions:
       alpha2: [0.0045, 0.0105]
       ambient: [292.15, 300.15]
     cstr: { V: [10.0, 20.0], k1: [0.14, 0.26], k2: [0.35, 0.65], k3: [0.07, 0.13] }
-  last_layer: [adam, lbfgs]
+  last_layer: [adam] # or [adam, lbfgs]

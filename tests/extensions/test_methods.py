@@ -51,9 +51,12 @@ def test_the_refit_is_the_closed_form_least_squares_of_a_linear_parameter():
     assert refit(SPRING, examples, {"u": (-1, 1)}, scale)["u"] == pytest.approx(expected, rel=1e-6)
 
 
-def test_the_refit_keeps_a_positive_parameter_positive():
-    examples = examples_of(SPRING, 10, c=-0.05)
-    assert 0 <= refit(SPRING, examples, {"c": (0.4, 0.6)}, np.ones(1))["c"] < 1e-3
+@pytest.mark.parametrize(
+    ("planted", "ends", "limit"), [(-0.05, (0.1, 0.6), 0), (0.9, (0.4, 0.6), 0.7)]
+)
+def test_the_refit_stops_at_implausible_values(planted, ends, limit):
+    found = refit(SPRING, examples_of(SPRING, 10, c=planted), {"c": ends}, np.ones(1))
+    assert found["c"] == pytest.approx(limit, abs=1e-3)
 
 
 def test_missing_readings_count_in_neither_the_refit_nor_its_error():

@@ -23,9 +23,11 @@ from sekf_transfer.training.spaces import Search
 def main(source: Path, pools: list[Path], out: Path, settings: Settings) -> None:
     """`pools` are in the order of their replicates. A prior in `source` is used."""
     model = load_source(source, settings["network"])
-    method = {"auto": _auto, "informed": _auto, "refit": _refit}.get(
-        settings["method"], _last_layer
-    )
+    methods = {"auto": _auto, "informed": _auto, "refit": _refit}
+    method = methods.get(settings["method"], _last_layer)
+    if method is not _last_layer:  # A search keeps compilation out of its times by itself.
+        least = cut(load_data(pools[0]), 0, min(settings["samples"].values()))
+        _attempt(partial(method, model, least, settings))
     fits = []
     for replicate, pool in enumerate(map(load_data, pools), 1):
         for size, samples in settings["samples"].items():

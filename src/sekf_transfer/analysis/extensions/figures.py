@@ -13,6 +13,8 @@ from sekf_transfer.analysis.figures.axes import COLOURS, MARKERS, fit_scale, not
 
 _NEW_COLOURS = {"auto": style.BLUE, "informed": style.RED, "refit": style.ORANGE}
 _NEW_MARKERS = {"auto": "D", "informed": "v", "refit": "P"}
+# An interval from two blocks can span ten decades, so the axis ends this far past the ratios.
+_REACH = 4
 
 
 @style.styled()
@@ -43,7 +45,11 @@ def ratios(cases: Sequence[Comparison], labels: Mapping[tuple[str, str], str]) -
         axes.axhline(1, color=style.GREY, lw=0.8)
         axes.set_ylabel("Ratio of test MSE")
         style.log_scale(axes)
-        if not tables:
+        if tables:
+            shown = [1, *(ratio for table in tables.values() for ratio in table["ratio"])]
+            low, high = axes.get_ylim()
+            axes.set_ylim(max(low, min(shown) / _REACH), min(high, max(shown) * _REACH))
+        else:
             note(axes, "No pair of fits to compare")
     style.shared_legend(figure, columns=3)
     return figure

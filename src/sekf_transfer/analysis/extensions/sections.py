@@ -22,7 +22,8 @@ _LAST_LAYER = (
     "layer alone is finetuned, on the same data and with the same search as a trial of the study."
 )
 _INTERVALS = (
-    "geometric means over targets and replicates, with 95 % intervals where there are several."
+    "geometric means over the training sets and, if there are several, 95 % intervals, of which "
+    "the widest run off the axis."
 )
 
 

@@ -21,8 +21,8 @@ def refit(
 
     Args:
         examples: in physical units. Each prediction starts from a measured state, as a network's.
-        ranges: the parameters to fit. A range sets the size of the solver's steps, and keeps its
-            parameter from turning negative if it is positive throughout; it is no other limit.
+        ranges: the parameters to fit. Each may leave its range by half of the range's width, but
+            stays positive if the range is.
         scale: [n_states], each state's spread.
     """
     if isinstance(examples, Windows) and len(examples):
@@ -45,8 +45,10 @@ def refit(
     start = np.zeros(len(nominal))
     if not np.isfinite(residuals(start)).all():
         raise InputError("the simulator's predictions for this data are not finite")
-    floor = np.where((low > 0) & (nominal > 0), -nominal / width, -np.inf)
-    return parameters(least_squares(residuals, start, bounds=(floor, np.inf), ftol=TOLERANCE).x)
+    floor = np.maximum(low - width / 2, np.where(low > 0, 0, -np.inf))
+    lowest, highest = (np.array([floor, high + width / 2]) - nominal) / width
+    bounds = np.minimum(lowest, start), np.maximum(highest, start)
+    return parameters(least_squares(residuals, start, bounds=bounds, ftol=TOLERANCE).x)
 
 
 def simulator_mse(simulator: Simulator, examples: Examples) -> float:
