@@ -19,10 +19,10 @@ quick: setup
 study: setup
 	$(BIN)/snakemake --cores $(CORES) all
 
-# The model that ships with the package is the full study's TCLab source.
+# The model that ships with the package is the full study's TCLab source, with its informed prior.
 builtin: setup
-	$(BIN)/snakemake --cores $(CORES) results/full/sources/tclab.safetensors
-	cp results/full/sources/tclab.safetensors src/sekf_transfer/models/builtin/
+	$(BIN)/snakemake --cores $(CORES) results/full/priors/tclab.safetensors
+	cp results/full/priors/tclab.safetensors src/sekf_transfer/models/builtin/
 
 test: setup
 	$(BIN)/pytest
@@ -50,3 +50,4 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint

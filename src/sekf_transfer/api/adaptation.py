@@ -205,7 +205,7 @@ def _hold_out(
 def _fit(source: Model, runs: Sequence[Run], method: Method, seed: int, progress: Progress) -> _Fit:
     if method != "auto":
         return _search(source, runs, method, seed, progress)
-    result = fit_posterior(source, usable_windows(runs, source.horizon))
+    result = fit_posterior(source, usable_windows(runs, source.horizon), progress=progress)
     progress(1, 1)
     return _Fit(result.model, result.summary, result.notes)
 

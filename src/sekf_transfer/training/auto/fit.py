@@ -39,7 +39,7 @@ def fit_posterior(
     errors = measure_errors(sample, solver.weights, solver.noise)
     if model.posterior:
         errors = combine_errors(model.posterior.errors, errors)
-    independent = float((sample.counts / solver.noise.redundancy).sum())
+    independent = float(solver.independent.sum())
     if independent < FEW_ERRORS:
         notes.append(
             f"the evidence is weak (worth about {independent:.0f} independent measurements), "

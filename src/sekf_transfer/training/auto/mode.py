@@ -13,7 +13,7 @@ from sekf_transfer.training.auto.likelihood import Noise, RobustSquare
 from sekf_transfer.training.auto.linear import NEGLIGIBLE_GAIN, Regression
 from sekf_transfer.training.auto.sample import Sample
 from sekf_transfer.training.auto.subspace import project, sketch
-from sekf_transfer.training.auto.validation import held_out_noise, neighbours, next_trust
+from sekf_transfer.training.auto.validation import Validation
 
 MOST_ITERATIONS = 30
 TOLERANCE = 0.1  # nats
@@ -42,6 +42,7 @@ class GaussNewton:
         self.trust, self.iterations = 1.0, 0
         self._visible = sketch(sample, model.weights)
         self._damping = 0.0
+        self._validation = None if sample.moments is None else Validation(sample, sample.moments)
 
     def converge(self, progress: Callable[[int, int], None] | None = None) -> "GaussNewton":
         while self.iterations < MOST_ITERATIONS and self.iterate() > TOLERANCE * self.trust:
@@ -75,6 +76,11 @@ class GaussNewton:
         return Covariance(self.basis @ axes[:, changed], deviations[changed] ** 2, self.prior.floor)
 
     @property
+    def independent(self) -> Array:
+        """[n_states], how many independent errors the residuals are worth."""
+        return self._sample.counts / self.noise.redundancy
+
+    @property
     def _precision(self) -> Array:
         return np.minimum(self.noise.precision, self._most_precision)[self._sample.channels]
 
@@ -87,25 +93,16 @@ class GaussNewton:
 
     def _update_noise(self, jacobian: Array, targets: Array, credence: Array) -> None:
         """Estimate the noise, and for a log the trust, from what the linearised fit leaves."""
-        sample, regression = self._sample, self.regression
-        if sample.moments is None:
-            left = targets - jacobian @ regression.solution
-            self.noise = Noise.fit(sample, left, regression.determined)
-            return
-        # The first linearisation is too far from the mode to earn any trust.
-        free = self.iterations > 0 and self._most_precision == np.inf
-        noises = {
-            trust: held_out_noise(
-                sample,
-                regression.trusted(trust),
-                jacobian,
-                targets,
-                trust * credence * self._precision,
+        problem = self.regression, jacobian, targets, credence * self._precision
+        if self._validation is None:
+            left = targets - jacobian @ self.regression.solution
+            self.noise = Noise.fit(self._sample, left, self.regression.determined)
+        elif self.iterations and self._most_precision == np.inf:
+            self.trust, self.noise = self._validation.best_trust(
+                self.trust, *problem, self.independent
             )
-            for trust in (neighbours(self.trust) if free else [1.0])
-        }
-        self.trust = next_trust(self.trust, noises, sample.counts / self.noise.redundancy)
-        self.noise = noises[self.trust]
+        else:  # the first linearisation is too far from the mode to earn any trust
+            self.noise = self._validation.noise(*problem)
 
     def _step(self, robust: RobustSquare, z: Array) -> float:
         """Move from z toward the regression's mean, as far as the linearisation holds (Levenberg).

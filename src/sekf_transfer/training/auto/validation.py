@@ -11,40 +11,53 @@ from sekf_transfer.training.auto.likelihood import Noise
 from sekf_transfer.training.auto.linear import Regression
 from sekf_transfer.training.auto.sample import Sample
 
-BLOCKS = 6
+FEWEST_BLOCKS, MOST_BLOCKS = 3, 10
+TRUSTLESS_BLOCKS = 6  # with no more than these, a gain in held-out error is often luck
 TRUST_STEP = 8.0
 DECISIVE = 6.0  # nats
 
 
-def held_out_noise(
-    sample: Sample, regression: Regression, jacobian: Array, targets: Array, precision: Array
-) -> Noise:
-    """The noise of targets[m] ≈ jacobian[m, k] δ, each predicted without its block of the log."""
-    assert sample.moments is not None
-    blocks = np.array_split(np.argsort(sample.moments, kind="stable"), BLOCKS)
-    root = np.sqrt(precision)
-    left = targets - jacobian @ regression.solution
-    held_out = regression.held_out(jacobian * root[:, None], left * root, blocks) / root
-    return Noise.fit(sample, held_out, 0)
+class Validation:
+    """A log's values in blocks of time, and the trust that they have earned.
 
-
-def next_trust(trust: float, noises: dict[float, Noise], independent: Array) -> float:
-    """The factor on the data's precision whose held-out errors are the most probable.
-
-    Smooth errors look like noise even where more trust would remove them, as with a strongly
-    nonlinear change. Trust rises only on decisive evidence, and falls on any.
-
-    Args:
-        noises: the held-out noise for each candidate.
-        independent: [n_states], the number of independent errors.
+    Smooth errors look like noise even where trusting the data more would remove them, as with a
+    strongly nonlinear change. So held-out errors also choose a factor on the data's precision,
+    which rises only on decisive evidence and falls on any.
     """
 
-    def cost(factor: float) -> float:
-        return independent @ np.log(noises[factor].variance) / 2 + DECISIVE * (factor > trust)
+    def __init__(self, sample: Sample, moments: Array) -> None:
+        # Number and length both grow: a short block could be guessed from its neighbours.
+        count = min(max(round(np.sqrt(np.ptp(moments) / 8)), FEWEST_BLOCKS), MOST_BLOCKS)
+        self._sample = sample
+        self._blocks = np.array_split(np.argsort(moments, kind="stable"), count)
+        self._factors = TRUST_STEP ** np.arange(max(count - TRUSTLESS_BLOCKS, 0) + 1)
 
-    return min(noises, key=cost)
+    def noise(
+        self, regression: Regression, jacobian: Array, targets: Array, precision: Array
+    ) -> Noise:
+        """The noise of targets[m] ≈ jacobian[m, k] δ, each predicted without its block."""
+        root = np.sqrt(precision)
+        left = (targets - jacobian @ regression.solution) * root
+        held_out = regression.held_out(jacobian * root[:, None], left, self._blocks) / root
+        return Noise.fit(self._sample, held_out, 0)
 
+    def best_trust(
+        self,
+        trust: float,
+        regression: Regression,
+        jacobian: Array,
+        targets: Array,
+        precision: Array,
+        independent: Array,
+    ) -> tuple[float, Noise]:
+        """The factor to follow `trust`, and its noise, given independent[n_states] errors."""
+        noises = {
+            factor: self.noise(regression.trusted(factor), jacobian, targets, factor * precision)
+            for factor in self._factors.tolist()
+        }
 
-def neighbours(trust: float) -> set[float]:
-    """The candidates for the next trust, which is never below 1."""
-    return {max(trust / TRUST_STEP, 1.0), trust, trust * TRUST_STEP}
+        def cost(factor: float) -> float:
+            return independent @ np.log(noises[factor].variance) / 2 + DECISIVE * (factor > trust)
+
+        best = min(noises, key=cost)
+        return best, noises[best]
