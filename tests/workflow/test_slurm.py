@@ -14,6 +14,7 @@ import yaml
 from snakemake.utils import update_config
 
 from sekf_transfer.cli import main
+from sekf_transfer.models import MLP
 from sekf_transfer.steps import slurm_status
 from sekf_transfer.study import costs
 from sekf_transfer.study.config import load_study
@@ -25,12 +26,15 @@ def read(name):
     return yaml.safe_load((ROOT / name).read_text(encoding="utf-8"))
 
 
-def batches(*overlays):
-    """The time limit of each submission of trials."""
+def study_with(overlay):
     config = read("config/config.yaml")
-    for overlay in overlays:
-        update_config(config, overlay)
-    study, sizes = load_study(config), read("slurm/config.yaml")["group-components"]
+    update_config(config, overlay)
+    return load_study(config)
+
+
+def batches(overlay):
+    """The time limit of each submission of trials."""
+    study, sizes = study_with(overlay), read("slurm/config.yaml")["group-components"]
     cells = Counter((trial.system, trial.optimizer, trial.init) for trial in study.trials())
     groups = {}
     for cell, count in cells.items():
@@ -44,12 +48,19 @@ def batches(*overlays):
 
 
 def test_batches_stay_within_an_hour_as_the_search_grows():
-    default, paper = batches(), batches(read("config/paper.yaml"))
+    default, paper = batches({}), batches(read("config/paper.yaml"))
     wide = batches({"system": {"spring": {"network": {"hidden": [64, 64]}}}})
     assert len(default) < 70  # which leaves 30 submissions for the other rules
     assert len(default) < len(paper)
     assert len(default) < len(wide)
     assert max(default + paper + wide) <= 50  # The profile adds ten minutes.
+
+
+def test_a_trial_has_room_for_the_covariances_of_its_search():
+    paper = study_with(read("config/paper.yaml"))
+    covariances = 50 * MLP(2, 20).n_weights ** 2 * 4 / 1e6
+    filters, adam = (costs.trial_peak_mb(paper, "spring", o, "retrain") for o in ("sekf", "adam"))
+    assert filters - adam == pytest.approx(covariances, abs=1)
 
 
 def test_a_retry_asks_for_more():

@@ -61,17 +61,24 @@ def source_time_limit(wildcards, attempt):
 
 
 @cache
-def trial_seconds(system, optimizer, init):
-    return costs.trial_seconds(STUDY, system, optimizer, init)
+def cell_cost(cost, system, optimizer, init):
+    return cost(STUDY, system, optimizer, init)
+
+
+def trial_cost(cost, wildcards):
+    return cell_cost(cost, wildcards.system, wildcards.optimizer, wildcards.init)
+
+
+def trial_memory(wildcards, attempt):
+    peak_mb = trial_cost(costs.trial_peak_mb, wildcards)
+    return network_memory(peak_mb=peak_mb)(wildcards, attempt)
 
 
 def trial_time_limit(wildcards, attempt):
-    seconds = trial_seconds(wildcards.system, wildcards.optimizer, wildcards.init)
-    return costs.minutes(seconds, attempt)
+    return costs.minutes(trial_cost(costs.trial_seconds, wildcards), attempt)
 
 
 def trial_group(wildcards):
     if not workflow.group_settings.group_components:
         return None  # A local dry run would list every trial as a group of one.
-    seconds = trial_seconds(wildcards.system, wildcards.optimizer, wildcards.init)
-    return costs.trial_group(seconds)
+    return costs.trial_group(trial_cost(costs.trial_seconds, wildcards))

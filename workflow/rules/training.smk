@@ -67,7 +67,7 @@ rule adapt:
         network_environment
     threads: 1
     resources:
-        mem_mb=network_memory(peak_mb=300),
+        mem_mb=trial_memory,
         runtime=trial_time_limit,
     params:
         settings=settings(jobs.adapt),

@@ -13,10 +13,11 @@ TIME_MARGIN, MEMORY_MARGIN = 3, 2
 # CPU seconds of the slowest search measured under the default config, by whether the system's
 # examples are pairs (the spring) or windows of runs (the TCLab).
 _TRIAL_SECONDS = {
-    True: {"adam": 2, "lbfgs": 5, "sekf": 10},
-    False: {"adam": 5, "lbfgs": 12, "sekf": 10},
+    True: {"adam": 1, "lbfgs": 2, "sekf": 5},
+    False: {"adam": 3, "lbfgs": 16, "sekf": 9},
 }
 _SOURCE_SECONDS = {True: 4, False: 30}
+_TRIAL_MB = 150
 
 # The sizes at which those were measured. Steps are configurations × epochs × batches.
 _TRIAL_STEPS = 16 * 100 * 50
@@ -44,9 +45,15 @@ def trial_seconds(study: Study, system: str, optimizer: str, init: str) -> float
         return _MODULE_SECONDS
     scale = _steps(plan) / _TRIAL_STEPS * _step_cost(entry)
     if optimizer == "sekf":  # Its covariance grows with the square of the subset.
-        subset = _largest(plan["space"].get("subset", 1.0))
-        scale *= _relative_weights(entry) * (subset / _SUBSET) ** 2
+        scale *= _relative_weights(entry) * (_largest_subset(plan) / _SUBSET) ** 2
     return _TRIAL_SECONDS[entry.of_pairs][optimizer] * scale
+
+
+def trial_peak_mb(study: Study, system: str, optimizer: str, init: str) -> int:
+    """A search keeps every configuration's optimizer, and a filter holds a float32 covariance."""
+    entry, plan = study.system[system], study.plan(system, optimizer, init)
+    side = _weights(entry) * _largest_subset(plan) if optimizer == "sekf" else 0
+    return _TRIAL_MB + math.ceil(Search(**plan).configurations * side**2 * 4e-6)
 
 
 def source_seconds(study: Study, system: str) -> float:
@@ -72,12 +79,17 @@ def _step_cost(entry: System) -> float:
 
 
 def _relative_weights(entry: System) -> float:
+    return _weights(entry) / _WEIGHTS[entry.of_pairs]
+
+
+def _weights(entry: System) -> int:
     states, inputs = len(entry.signals["states"]), len(entry.signals["inputs"])
     widths = inputs + (0 if entry.of_pairs else states), *entry.network.hidden, states
-    return sum((n + 1) * m for n, m in pairwise(widths)) / _WEIGHTS[entry.of_pairs]
+    return sum((n + 1) * m for n, m in pairwise(widths))
 
 
-def _largest(values: float | list[float] | dict[str, float]) -> float:
+def _largest_subset(plan: dict[str, Any]) -> float:
+    values = plan["space"].get("subset", 1.0)
     if isinstance(values, dict):
         return values["high"]
     return max(values) if isinstance(values, list) else values
