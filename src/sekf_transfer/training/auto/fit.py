@@ -13,7 +13,8 @@ from sekf_transfer.training.auto.mode import GaussNewton
 from sekf_transfer.training.auto.remainder import combine_errors, measure_errors
 from sekf_transfer.training.auto.screening import screen
 
-FEW_ERRORS = 10
+# Evidence is weak with fewer independent errors than this, or a log of fewer horizons.
+FEW_ERRORS, FEW_HORIZONS = 10, 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +41,11 @@ def fit_posterior(
     if model.posterior:
         errors = combine_errors(model.posterior.errors, errors)
     independent = float(solver.independent.sum())
-    if independent < FEW_ERRORS:
+    brief = sample.moments is not None and np.ptp(sample.moments) < FEW_HORIZONS * model.horizon
+    if brief or independent < FEW_ERRORS:
         notes.append(
-            f"the evidence is weak (worth about {independent:.0f} independent measurements), "
-            "so the model stays close to its source; a longer log with more steps would help"
+            "the evidence is weak, so the result leans on the source model; "
+            "more data, with changes of every input, would improve it"
         )
     summary = {
         "prior": "posterior" if model.posterior else "informed" if model.prior else "plain",

@@ -17,25 +17,15 @@ def measure_errors(sample: Sample, weights: Array, noise: Noise) -> Errors:
         zero = np.zeros(sample.n_states)
         return Errors(zero, noise.variance, zero, noise.degrees_of_freedom)
     batch = sample.whole
-    residuals = batch.targets - sample.network.predict(weights, batch.inputs).astype(np.float64)
-    residuals = np.ma.masked_where(batch.importance == 0, residuals)
-    # Differences along a window remove all that is smooth; those of white noise have variance 6σ².
-    rough = np.diff(residuals, 2, axis=1).reshape(-1, sample.n_states)
-    sensor = np.ma.filled(np.ma.median(rough**2, axis=0), 0) / (6 * NORMAL_MEDIAN_SQUARE)
-    # The fit's own residuals give the growth with the horizon, and the held-out ones the size.
-    fitted = sample.residuals(weights)
-    seen = sample.mean(RobustSquare.fit(sample, fitted).clip(fitted) ** 2)
-    optimism = np.maximum(noise.variance / np.maximum(seen, LEAST_VARIANCE), 1)
-    total = np.ma.filled((residuals**2).mean(axis=0), 0) * optimism
+    measured = np.ma.masked_where(batch.importance == 0, batch.targets.astype(np.float64))
+    residuals = measured - sample.network.predict(weights, batch.inputs)
+    sensor = np.array([_white_variance(residuals[..., state]) for state in range(sample.n_states)])
+    total = np.ma.filled((residuals**2).mean(axis=0), 0) * _optimism(sample, weights, noise)
     from_start = (start_sensitivity(sample.network, weights, *batch.inputs) ** 2).mean(axis=0)
     misfit = np.maximum(total - sensor - from_start @ sensor, LEAST_VARIANCE)
-    measured = np.ma.masked_where(batch.importance == 0, batch.targets)
-    activity = np.ma.filled(
-        (np.ma.diff(measured, axis=1, prepend=batch.inputs[0][:, None]) ** 2).mean(axis=(0, 1)), 0
-    )
-    return Errors(
-        sensor, np.maximum.accumulate(misfit), activity.astype(float), noise.degrees_of_freedom
-    )
+    changes = np.ma.diff(measured, axis=1, prepend=batch.inputs[0][:, None])
+    activity = np.ma.filled((changes**2).mean(axis=(0, 1)), 0)
+    return Errors(sensor, np.maximum.accumulate(misfit), activity, noise.degrees_of_freedom)
 
 
 def combine_errors(earlier: Errors, later: Errors) -> Errors:
@@ -48,3 +38,16 @@ def combine_errors(earlier: Errors, later: Errors) -> Errors:
     noise = (1 - share) * earlier.noise + share * later.noise
     activity = (1 - share) * earlier.activity + share * later.activity
     return Errors(noise, misfit, activity, freedom)
+
+
+def _white_variance(residuals: Array) -> float:
+    """σ² of the white part of masked residuals[windows, steps]; their second difference has 6σ²."""
+    rough = np.ma.compressed(np.diff(residuals, 2))
+    return float(np.median(rough**2)) / (6 * NORMAL_MEDIAN_SQUARE) if len(rough) else 0.0
+
+
+def _optimism(sample: Sample, weights: Array, noise: Noise) -> Array:
+    """[n_states], how many times larger the held-out squared errors are than the fit's own."""
+    residuals = sample.residuals(weights)
+    own = sample.mean(RobustSquare.fit(sample, residuals).clip(residuals) ** 2)
+    return np.maximum(noise.variance / np.maximum(own, LEAST_VARIANCE), 1)

@@ -75,18 +75,21 @@ def without_spikes(model: Model, run: Run) -> Run:
 
     A robust loss alone would not do: a spike is also the start of a window, and spoils all of it.
     """
-    level, limit = np.full((2, *run.states.shape), np.nan)
+    level = np.tile(model.state_scaling.mean, (len(run), 1))
+    limit = np.full(run.states.shape, np.inf)
     for column, readings in enumerate(run.states.T):
-        measured = np.isfinite(readings)
-        if measured.sum() > 2 * LONGEST_SPIKE:
-            level[measured, column] = _running_median(readings[measured], LONGEST_SPIKE)
+        measured = np.flatnonzero(np.isfinite(readings))
+        if len(measured) > 2 * LONGEST_SPIKE:
+            median = _running_median(readings[measured], LONGEST_SPIKE)
+            level[:, column] = np.interp(np.arange(len(run)), measured, median)
             limit[measured, column] = SPIKE_HEIGHT * _ordinary_change(readings[measured])
     sample, state = np.nonzero(np.abs(run.states - level) > limit)
     if not len(sample):
         return run
-    before = np.maximum(sample - 1, 0)
-    start = np.where(np.isfinite(level[before]), level[before], np.nanmean(level[sample]))
-    expected = model.predict(start, run.inputs[before, None])[np.arange(len(sample)), 0, state]
+    # Forecast each suspect from before the longest spike that it could be part of.
+    start = np.maximum(sample - LONGEST_SPIKE, 0)
+    forecasts = model.predict(level[start], run.inputs[start[:, None] + np.arange(LONGEST_SPIKE)])
+    expected = forecasts[np.arange(len(sample)), np.maximum(sample - start - 1, 0), state]
     reading = run.states[sample, state]
     is_spike = np.abs(reading - expected) > np.abs(reading - level[sample, state]) / 2
     states = run.states.copy()
