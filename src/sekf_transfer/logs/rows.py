@@ -9,6 +9,7 @@ import pandas as pd
 
 from sekf_transfer.data import Array, Column
 from sekf_transfer.logs.clocks import Clock, column_kind, find_clocks
+from sekf_transfer.logs.codes import ErrorCodes
 from sekf_transfer.logs.columns import Signal, match_signals, require_column
 from sekf_transfer.logs.header import key, split_unit
 from sekf_transfer.logs.numbers import AmbiguousNumberError, to_numbers
@@ -82,11 +83,14 @@ class RowReader:
         return signals
 
     def __iter__(self) -> Iterator[Rows]:
+        codes = [ErrorCodes(is_state=at < self.n_states) for at in range(len(self.signals))]
         for cells in self.table.blocks(sorted(at for at in self.positions if at is not None)):
             cells = self._without_headers(cells)
             if len(cells):
                 clocks = [self._seconds(cells, clock) for clock in self.clocks]
-                values = [self._values(cells, signal) for signal in self.signals]
+                values = [
+                    self._values(cells, *pair) for pair in zip(self.signals, codes, strict=True)
+                ]
                 yield Rows(
                     cells.index.to_numpy(),
                     np.reshape(clocks, (-1, len(cells))).T,
@@ -122,7 +126,7 @@ class RowReader:
                     raise
                 return np.full(len(cells), np.nan)  # There is a better clock.
 
-    def _values(self, cells: pd.DataFrame, signal: Signal) -> Array:
+    def _values(self, cells: pd.DataFrame, signal: Signal, codes: ErrorCodes) -> Array:
         if signal.position is None:
             return np.full(len(cells), signal.offset)
         column, found = cells[signal.position], self.table.header[signal.position]
@@ -136,6 +140,10 @@ class RowReader:
         if unreadable.any():
             what = f"where {quoted(found.name)} is not a number"
             self.table.record(what, cells.index[unreadable].to_numpy(), column[unreadable].iloc[0])
+        if (failed := codes.find(values)).any():
+            what = f"where {quoted(found.name)} is an error code"
+            self.table.record(what, cells.index[failed].to_numpy(), f"{values[failed][0]:.8g}")
+            values[failed] = np.nan
         return values * signal.scale + signal.offset
 
     def _labels(self, cells: pd.DataFrame) -> Array:
