@@ -15,6 +15,7 @@ from sekf_transfer.logs import (
     read_log,
     read_plan,
     runs,
+    stream_log,
 )
 
 
@@ -224,3 +225,43 @@ def test_durations():
     for text in ("", "-1h", "1h30", "ten", "3 weeks", "nan", "1e999", "5K"):
         with pytest.raises(InputError, match="not a duration"):
             parse_duration(text)
+
+
+def test_a_plan_may_start_hotter_than_the_source_ever_was(model):
+    states, inputs = (Scaling(*np.c_[row].T) for row in ([[38, 14, 23, 79]], [[25, 32, 0, 99.9]]))
+    plan = pd.DataFrame({"t": [0, 600], "Q1": 0})
+    assert check_range(read_plan(plan, model, initial={"T1": 95}), states, inputs) == []
+    with pytest.raises(InputError, match="mostly outside"):
+        check_range(read_plan(plan, model, initial={"T1": 295}), states, inputs)
+
+
+def test_a_heater_logged_as_a_fraction_is_refused_until_the_header_says_so(model, ramp):
+    scalings = [Scaling(*np.c_[row].T) for row in ([[38, 14, 23, 79]], [[25, 32, 0, 99.9]])]
+    frame = ramp(10 * np.arange(50), heater=0.8)
+    with pytest.raises(InputError, match=r"Q1 \(fraction\)"):
+        check_range(read_log(frame, model=model), *scalings)
+    stated = read_log(frame.rename(columns={"Q1": "Q1 (fraction)"}), model=model)
+    assert check_range(stated, *scalings) == []
+    np.testing.assert_allclose(stated.runs[0].inputs, 80)
+    cooling = frame.assign(T1=frame.T1.to_numpy()[::-1])
+    assert check_range(read_log(cooling, model=model), *scalings) == []
+
+
+@pytest.mark.parametrize("code", [-9999, -999.9, -127, 65535])
+def test_an_error_code_is_a_missing_value(code, model, ramp):
+    frame = ramp(np.arange(421))
+    frame.loc[[57, 200, 201], "T1"] = code
+    frame.loc[300, "Q1"] = -9999
+    log = read_log(frame, model=model)
+    (run,) = log.runs
+    np.testing.assert_allclose(run.states[:, 0], 20 + run.time / 10)
+    np.testing.assert_array_equal(run.inputs, 50)
+    assert any("3 rows where 'T1' is an error code (first at row 58" in note for note in log.notes)
+    streamed = [sample.states[0] for sample in stream_log(frame, model)]
+    np.testing.assert_allclose(streamed, run.states[:, 0])
+
+
+def test_a_reading_may_pass_through_an_error_code():
+    frame = pd.DataFrame({"t": range(200), "x": -np.arange(200), "u": [0, 65535] * 100})
+    (run,) = read_log(frame, ["x"], ["u"]).runs
+    np.testing.assert_array_equal(np.c_[run.states, run.inputs], frame[["x", "u"]])

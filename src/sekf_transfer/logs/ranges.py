@@ -22,6 +22,7 @@ def check_range(
                     f"{log.name}: {column.name} runs from {values.min():.4g} to "
                     f"{values.max():.4g}, {doubt} the model's range of {known}"
                 )
+    findings += _fractions_for_percents(log, state_scaling, input_scaling)
     if findings and not allow_outside_range:
         raise InputError(
             f"{findings[0]}; check its unit and --column, or give --allow-outside-range"
@@ -39,9 +40,28 @@ def _doubt(values: Array, scaling: Scaling, at: int, *, is_state: bool) -> str |
     span = high - low or abs(high) or 1.0
     beyond = np.maximum(low - values, values - high) / span
     usual = np.abs(values - scaling.mean[at]) < 2 * scaling.scale[at]
-    if np.mean(beyond > 0.5) > 0.5 or (np.mean(beyond > 0.02) > 0.5 and usual.mean() < 0.01):
+    # A plan's lone starting state says nothing of where the unit usually is.
+    unusual = len(values) > 1 and usual.mean() < 0.01
+    if np.mean(beyond > 0.5) > 0.5 or (np.mean(beyond > 0.02) > 0.5 and unusual):
         return "mostly outside"
     moves = np.abs(np.diff(values)) / span
     if is_state and np.mean(beyond > 0.2) > 0.2 and moves[moves > 0.1].sum() > moves.sum() / 2:
         return "and jumps like an input to values outside"
     return None
+
+
+def _fractions_for_percents(log: Log, state_scaling: Scaling, input_scaling: Scaling) -> list[str]:
+    """Inputs from 0 to 1 lie inside a range of 0 to 100 %, but then the states rise unprovoked."""
+    if not all(column.unit == "%" for column in log.inputs) or not all(input_scaling.high > 10):
+        return []
+    if not 0 < max(np.abs(run.inputs).max(initial=0) for run in log.runs) <= 1:
+        return []
+    rises = (run.states - np.fmin.accumulate(run.states) for run in log.runs)
+    width = state_scaling.high - state_scaling.low
+    if not any(((rise > 0.2 * width).mean(axis=0) > 0.1).any() for rise in rises):
+        return []
+    name = log.inputs[0].name
+    return [
+        f"{log.name}: the states rise though no input exceeds 1 %, as if {name} were a fraction "
+        f"(a header of '{name} (fraction)' says so)"
+    ]
