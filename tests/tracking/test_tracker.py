@@ -4,6 +4,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from sekf_transfer import InputError, Tracker
@@ -250,3 +251,12 @@ def test_mistakes_are_refused_and_change_nothing(tracker, settled, mistake):
     with pytest.raises(InputError):
         mistake(tracker)
     np.testing.assert_equal(tracker.pack(), settled.pack())
+
+
+@pytest.mark.parametrize("failed", [-127.0, pd.NA, "Bad"])
+def test_a_forecast_does_not_start_from_a_failed_reading(source, failed):
+    tracker = Tracker(SimpleNamespace(model=source))
+    tracker.update([30, 25], [50, 0])
+    tracker.update(pd.Series({"T1": failed, "T2": 25.1}), [20, 0])
+    expected = source.predict(np.array([[30, 25]]), np.array([[[50, 0], [20, 0]]]))[0, 1:]
+    np.testing.assert_allclose(tracker.forecast([[20, 0]]), expected)

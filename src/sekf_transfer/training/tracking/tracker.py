@@ -48,7 +48,7 @@ class Tracker:
     """Keeps a model of runs current, in constant memory and time per sample.
 
     Args:
-        model: a Model, a model file or a built-in name.
+        model: a Model, a result that holds one, a model file or a built-in name.
         tuning: the fields of `Tuning`.
 
     Attributes:
@@ -57,8 +57,10 @@ class Tracker:
         rejections: how many updates it has rejected, by reason.
     """
 
-    def __init__(self, model: Model | StrPath, **tuning: Any) -> None:
-        self.source = model = model if isinstance(model, Model) else load_model(model)
+    def __init__(self, model: Any, **tuning: Any) -> None:
+        model = getattr(model, "model", model)
+        self.source: Model = model if isinstance(model, Model) else load_model(model)
+        model = self.source
         if isinstance(model.network, MLP):
             raise InputError("tracking needs a model of runs; this one maps inputs to outputs")
         self.tuning = Tuning(**tuning)
@@ -137,16 +139,19 @@ class Tracker:
     def forecast(self, plan: Any) -> Array:
         """States[N, n_states] at the next N samples, if plan[N, n_inputs] is applied from now on.
 
-        If the latest sample lacks a state, the forecast starts from the last one that had all.
+        If the latest sample lacks a credible state, it starts from the last one that had all.
         """
         if hasattr(plan, "keys"):
             plan = np.transpose(_by_name(plan, self.source.inputs))
         plan, n_inputs = np.asarray(plan, np.float64), len(self.source.inputs)
         if plan.ndim != 2 or plan.shape[1] != n_inputs or not np.isfinite(plan).all():
             raise InputError(f"a plan is finite and has the shape [steps, {n_inputs}]")
-        complete = np.flatnonzero(np.isfinite(self._states).all(axis=1))
+        credible = self._credible(self._states, self.source.state_scaling)
+        complete = np.flatnonzero(np.isfinite(credible).all(axis=1))
         if not len(complete) or not np.isfinite(since := self._inputs[complete[-1] : -1]).all():
-            raise InputError("no recent sample has every state, so a forecast has no start")
+            raise InputError(
+                "no recent sample has every state within range, so a forecast has no start"
+            )
         inputs = np.concatenate([since, plan])
         return self.model.predict(self._states[None, complete[-1]], inputs[None])[0, len(since) :]
 
@@ -250,9 +255,19 @@ def _vector(values: Any, columns: tuple[Column, ...]) -> Array:
     """[len(columns)], with NaN for whatever is not a finite number."""
     if values is None:
         return np.full(len(columns), np.nan)
-    vector = np.array(_by_name(values, columns) if hasattr(values, "keys") else values, np.float64)
+    cells = np.ravel(
+        np.array(_by_name(values, columns) if hasattr(values, "keys") else values, object)
+    )
+    vector = np.array([_number(cell) for cell in cells])
     if vector.size != len(columns):
         names = ", ".join(column.name for column in columns)
         raise InputError(f"expected {len(columns)} values ({names}), not {vector.size}")
-    vector[np.isinf(vector)] = np.nan
-    return vector.ravel()
+    return np.where(np.isfinite(vector), vector, np.nan)
+
+
+def _number(cell: Any) -> float:
+    """NaN for None, pandas' NA, and a historian's text such as "Bad"."""
+    try:
+        return float(cell)
+    except (TypeError, ValueError):
+        return np.nan
