@@ -93,6 +93,32 @@ def test_inputs_that_were_logged_a_row_late_give_the_same_result(source, frame):
     assert result.model.inputs_act == "before"
 
 
+def test_late_inputs_are_noticed_from_earlier_rows_alone(source):
+    rng = np.random.default_rng(0)
+    inputs = rng.uniform(0, 100, (50, 2)).repeat(8, axis=0)
+    states = source.predict(np.full((1, 2), 30.0), inputs[None])[0]
+    late = pd.DataFrame(
+        np.c_[10 * np.arange(400), states, inputs], columns=["t", "T1", "T2", "Q1", "Q2"]
+    )
+    said = []
+    result = track(source, late, score_after=2000, notify=said.append)
+    assert result.model.inputs_act == "before"
+    assert any("from 1270 s on" in note for note in said)
+    assert result.frozen.rmse < 1e-3
+    assert track(source, late, score_after=2000, inputs_act="after").frozen.rmse > 0.1
+    for rows in (100, 200, 400):  # before the change, after it, and to the end
+        resumed = track(source, late[:rows], score_after=2000, checkpoint="state")
+    assert resumed.to_json() == result.to_json()
+
+
+@pytest.mark.parametrize("log", ["file", "frame"])
+def test_progress_counts_the_rows(source, frame, log):
+    seen = []
+    track(source, "log.csv" if log == "file" else frame, progress=lambda *pair: seen.append(pair))
+    header = log == "file"
+    assert seen == [(row + header, 500 + header) for row in range(1, 501)]
+
+
 def test_another_log_continues_as_the_next_run(source, frame):
     said, files = [], {"checkpoint": "state", "forecasts": "f.csv"}
     track(source, frame[:250], **files)
@@ -124,7 +150,7 @@ def test_a_checkpoint_that_does_not_match_is_refused_and_kept(source, frame, fol
         track(source, frame, **files)
 
 
-@pytest.mark.parametrize("option", ["forecasts", "checkpoint"])
+@pytest.mark.parametrize("option", ["out", "forecasts", "checkpoint"])
 def test_a_log_named_as_an_output_survives(source, frame, folder, option):
     kept = (folder / "log.csv").read_bytes()
     with pytest.raises(InputError):
@@ -148,7 +174,7 @@ def test_an_unusable_log_writes_nothing(frame, folder, capsys, spoil, message):
 
 
 def test_a_series_of_rejections_is_reported_once_and_counted(frame, capsys):
-    frame.loc[300:, "T2"] = -127.0
+    frame.loc[300:, "T2"] = -200.0
     frame.to_csv("log.csv", index=False)
     assert main(arguments("log.csv", "out")) == 0
     printed = capsys.readouterr()

@@ -50,11 +50,10 @@ def run(args: argparse.Namespace) -> None:
     guards.check_outputs(outputs, inputs=[args.model, args.log])
     guards.check_replaceable("--out", args.out, guards.MODEL_SUFFIX)
     from sekf_transfer import track
-    from sekf_transfer.cli.compiling import announce_compiling
 
     tuning = {name: getattr(args, name) for name in ("every", *_VARIANCES)}
     tuning["allow_outside_range"] = args.allow_outside_range or None
-    with announce_compiling():
+    with console.progress_bar("tracking") as progress:
         result = track(
             args.model,
             args.log,
@@ -65,6 +64,7 @@ def run(args: argparse.Namespace) -> None:
             tuning={name: value for name, value in tuning.items() if value is not None},
             inputs_act=args.inputs_act,
             notify=console.note,
+            progress=progress,
             **options.log_options(args),
         )
     console.show(

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 from typing import IO
 
@@ -21,6 +22,7 @@ from sekf_transfer.logs.table import Table, refuse_beyond_limit
 from sekf_transfer.logs.text import HEAD_LINES, text_table, whole_lines
 
 BLOCK_BYTES = {"whole": 1 << 22, "stream": 1 << 16}
+_COUNTED_BYTES = 1 << 20
 
 
 @contextmanager
@@ -70,20 +72,29 @@ def _path_table(path: Path, options: Options, stack: ExitStack, *, stream: bool)
         return table
     if suffix in (".parquet", ".pq"):
         return _frame_table(name, _read_parquet(name, file), options)
-    if not stream and path.is_file():
-        _refuse_long_text(name, file, path.stat().st_size)
-    return _file_table(name, file, options, BLOCK_BYTES["stream" if stream else "whole"])
+    lines = None
+    if path.is_file():
+        if stream:
+            lines = sum(_lines_by_block(file))
+        else:
+            _refuse_long_text(name, file, path.stat().st_size)
+        file.seek(0)
+    table = _file_table(name, file, options, BLOCK_BYTES["stream" if stream else "whole"])
+    table.last_row = lines
+    return table
+
+
+def _lines_by_block(file: IO[bytes]) -> Iterator[int]:
+    while block := file.read(_COUNTED_BYTES):
+        yield block.count(b"\n")
 
 
 def _refuse_long_text(name: str, file: IO[bytes], size: int) -> None:
     """Count the lines before parsing any, if the first ones suggest that there are too many."""
-    block = file.read(1 << 20)
-    lines = block.count(b"\n")
-    if 2 * lines * size > limits.MAX_ROWS * len(block):
-        while block := file.read(1 << 20):
-            lines += block.count(b"\n")
+    totals = accumulate(_lines_by_block(file))
+    if 2 * next(totals, 0) * size > limits.MAX_ROWS * min(size, _COUNTED_BYTES):
+        for lines in totals:
             refuse_beyond_limit(name, lines - HEAD_LINES)
-    file.seek(0)
 
 
 def _read_parquet(name: str, file: IO[bytes]) -> pd.DataFrame:
@@ -121,7 +132,9 @@ def _frame_table(name: str, frame: pd.DataFrame, options: Options) -> Table:
 
     header = [Column(label, split_unit(label)[1]) for label in labels]
     examples = [[str(cell) for cell in cells.iloc[:HEAD_LINES].dropna()] for cells in series]
-    return Table(name, header, examples, blocks, named=named, decimal=options.decimal)
+    return Table(
+        name, header, examples, blocks, named=named, decimal=options.decimal, last_row=len(frame)
+    )
 
 
 def _name_columns(table: Table, names: Sequence[str]) -> None:

@@ -36,6 +36,7 @@ def stream_log(
     model: Signals,
     *,
     notify: Callable[[str], object] | None = None,
+    progress: Callable[[int, int], None] | None = None,
     **options: Unpack[LogOptions],
 ) -> Iterator[Sample]:
     """Yield a log's samples, each as soon as its row has arrived. Text takes constant memory.
@@ -43,12 +44,13 @@ def stream_log(
     Args:
         source: as for `read_log`, or "-" for standard input, or a binary file object.
         notify: told of whatever is assumed or left out, when it first happens.
+        progress: told of (rows read, rows) in each table whose length is known.
     """
     offset = 0.0
     for origin in origins_of(source, options):
         settings = checked(origin.options)
         with open_table(origin.source, settings, stream=True) as table:
-            table.notify = notify or table.notify
+            table.notify, table.progress = notify or table.notify, progress
             reader = RowReader(table, model.states, model.inputs, settings)
             end = yield from _samples(reader, model.period, offset)
         offset = (round(end / model.period) + 1) * model.period
@@ -138,6 +140,8 @@ def _each_row(reader: RowReader) -> Iterator[tuple[int, list[float], int, list[f
             count += len(block.numbers)
         for row in zip(*(field.tolist() for field in block), strict=True):
             yield row
+            if table.progress and table.last_row:
+                table.progress(min(row[0], table.last_row), table.last_row)
             if told < len(table.faults):
                 what, fault = list(table.faults.items())[told]
                 table.note(f"rows {what} (first at {fault.first}) are {fate(what)}")

@@ -32,7 +32,9 @@ class Table:
         row_word: what the user calls a row, in messages.
         named: whether the header is more than "column 1", "column 2" and so on.
         decimal: the decimal mark, if known.
+        last_row: its number, where that is known before reading.
         notify: told of whatever is assumed or left out.
+        progress: told by a stream of each row's number, and of `last_row`.
     """
 
     name: str
@@ -42,7 +44,9 @@ class Table:
     row_word: str = "row"
     named: bool = True
     decimal: str | None = None
+    last_row: int | None = None
     notify: Callable[[str], object] = lambda note: None
+    progress: Callable[[int, int], None] | None = None
     faults: dict[str, Fault] = field(default_factory=dict)
 
     def note(self, text: str) -> None:

@@ -10,12 +10,13 @@ from typing import Any, Unpack
 import numpy as np
 
 from sekf_transfer.api import text
-from sekf_transfer.api.reading import ModelLike, as_model
+from sekf_transfer.api.reading import ModelLike, Progress, as_model
 from sekf_transfer.api.scores import Scores
 from sekf_transfer.api.timing import checked_timing
 from sekf_transfer.api.tracking.bookmark import Bookmark
 from sekf_transfer.api.tracking.forecasts import ForecastFile, Mark
 from sekf_transfer.api.tracking.scoreboard import Scoreboard
+from sekf_transfer.api.tracking.timing import TimingWatch
 from sekf_transfer.data import Run
 from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath
@@ -31,7 +32,7 @@ from sekf_transfer.logs import (
     stream_log,
 )
 from sekf_transfer.models import Model
-from sekf_transfer.models.file import read_arrays, write_arrays
+from sekf_transfer.models.file import FORMAT_VERSION, read_arrays, write_arrays
 from sekf_transfer.models.model import InputTiming
 from sekf_transfer.training.tracking import Forecast, Tracker
 from sekf_transfer.training.tracking.tracker import CHECKPOINT
@@ -103,6 +104,7 @@ def track(
     tuning: Mapping[str, Any] | None = None,
     inputs_act: InputTiming | None = None,
     notify: Notify = lambda note: None,
+    progress: Progress | None = None,
     **options: Unpack[LogOptions],
 ) -> Tracking:
     """Run a `Tracker` over a log, or over standard input ("-") as its rows arrive.
@@ -115,15 +117,20 @@ def track(
         checkpoint: a file that is kept current, and resumed from if it exists.
         score_after: score only the forecasts issued this long after the start, or later.
         tuning: fields of `Tuning`. On resuming, those given must be the checkpoint's.
-        inputs_act: "after" or "before" their row's states; by default, as in the model's own logs.
+        inputs_act: "after" or "before" their row's states. By default, as in the model's own logs
+            until the samples so far clearly show otherwise.
         notify: receives notes on the log, and the first of each series of rejected updates.
+        progress: told of (rows read, rows) in a text file, a Parquet file or a DataFrame.
     """
+    if out and Path(out).is_file() and Path(out).stat().st_size:
+        _check_that_it_is_a_model(out)
     source = as_model(model)
     source = replace(source, inputs_act=checked_timing(inputs_act) or source.inputs_act)
-    session = _Session(Tracker(source, **tuning or {}), parse_duration(score_after), notify)
+    tracker = Tracker(source, **tuning or {})
+    session = _Session(tracker, parse_duration(score_after), inputs_act, notify)
     if checkpoint and Path(checkpoint).exists():
         session.resume(checkpoint, tuning or {})
-    stream = stream_log(log, source, notify=notify, **options)
+    stream = stream_log(log, source, notify=notify, progress=progress, **options)
     live_out = out if _is_live(log) else None
     with ExitStack() as stack:
         if forecasts:
@@ -152,6 +159,13 @@ def track(
     return Tracking(session.tracker, scores["tracked"], scores["frozen"], interrupts.received)
 
 
+def _check_that_it_is_a_model(out: StrPath) -> None:
+    try:
+        read_arrays(out, "model", FORMAT_VERSION)
+    except InputError as error:
+        raise InputError(f"{out} exists and is not a model; choose a new name") from error
+
+
 def _span(model: Model) -> str:
     return format_duration(model.horizon * model.period)
 
@@ -176,10 +190,13 @@ def _until(interrupts: Interrupts, samples: Iterator[Sample]) -> Iterator[Sample
 class _Session:
     """Everything that a checkpoint holds."""
 
-    def __init__(self, tracker: Tracker, score_after: float, notify: Notify) -> None:
+    def __init__(
+        self, tracker: Tracker, score_after: float, timing: InputTiming | None, notify: Notify
+    ) -> None:
         self.tracker, self.score_after, self.notify = tracker, score_after, notify
         self.board, self.bookmark, self.mark = Scoreboard(tracker.source), Bookmark(), Mark()
         self.file: ForecastFile | None = None
+        self._given_timing, self._watch = timing, TimingWatch(watching=timing is None)
         self._rejected: str | None = None
         self._updates_saved, self._in_range = 0, False
 
@@ -198,6 +215,12 @@ class _Session:
             self.notify(f"update rejected at {now:.10g} s: {step.rejected}")
         if step.rejected or step.updated:
             self._rejected = step.rejected
+        if (timing := self._watch.observe(sample)) and timing != model.inputs_act:
+            self.tracker.source = replace(model, inputs_act=timing)
+            self.notify(
+                f"from {now:.10g} s on, each row's inputs are taken to act {timing} its states "
+                f"were measured (--inputs-act {timing} does so from the start)"
+            )
 
     def _check_range(self, first: Forecast) -> None:
         """Refuse a log in the wrong unit by its first window. A running unit is never refused."""
@@ -219,7 +242,8 @@ class _Session:
                 "bookmark": asdict(self.bookmark),
                 "forecasts": self.file.mark if self.file else self.mark,
             }
-            write_arrays(checkpoint, *CHECKPOINT, arrays | self.board.pack(), description)
+            arrays |= self.board.pack() | self._watch.pack()
+            write_arrays(checkpoint, *CHECKPOINT, arrays, description)
         if out and self.tracker.updates > self._updates_saved:
             self.tracker.model.save(out)
             self._updates_saved = self.tracker.updates
@@ -230,7 +254,7 @@ class _Session:
         self.tracker = Tracker.load(checkpoint, network=source.network)
         if not np.array_equal(self.tracker.source.weights, source.weights):
             raise InputError(f"{checkpoint} began from another model; give that one, or a new name")
-        if (timing := self.tracker.source.inputs_act) != source.inputs_act:
+        if self._given_timing not in (None, timing := self.tracker.source.inputs_act):
             raise InputError(
                 f"{checkpoint} has inputs that act {timing}; give --inputs-act {timing}"
             )
@@ -247,3 +271,4 @@ class _Session:
                 )
             self.bookmark, self.mark = Bookmark(**saved["bookmark"]), Mark(*saved["forecasts"])
             self.board.restore(arrays)
+            self._watch.restore(arrays)
