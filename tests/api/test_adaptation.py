@@ -83,6 +83,17 @@ def test_a_few_samples_are_refused(hour):
         adapt("tclab", hour.iloc[:5])
 
 
+def test_minutes_taken_for_seconds_are_refused(emulated_frame):
+    log = emulated_frame(1000)
+    with pytest.raises(InputError, match=r"times as fast.*--time-unit"):
+        adapt("tclab", log.assign(time=log.time / 60))
+
+
+def test_swapped_arguments_are_named(hour):
+    with pytest.raises(InputError, match="the model comes first"):
+        adapt(hour, "tclab")
+
+
 def test_kelvin_is_refused_unless_allowed(hour):
     kelvin = hour.iloc[:40].assign(T1=hour.T1 + 273.15)
     with pytest.raises(InputError, match=r"T1.*--allow-outside-range"):

@@ -21,6 +21,7 @@ from sekf_transfer.models.file import FORMAT_VERSION, pack, write_arrays
 def folder(tmp_path, monkeypatch, emulated_frame):
     monkeypatch.chdir(tmp_path)
     emulated_frame(80).to_csv("log.csv", index=False)
+    emulated_frame(20).to_csv("other.csv", index=False)
     sekf_transfer.load_model("tclab").save("model.safetensors")
 
 
@@ -136,6 +137,7 @@ def test_inspect_tells_logs_from_models(run):
         ("train log.csv --states T1 --hidden 32x32 --out a.safetensors", "--hidden"),
         ("predict tclab log.csv --out log.csv", "also an input"),
         ("predict tclab log.csv --out model.safetensors", r"ends in \.csv"),
+        ("predict tclab other.csv --out log.csv", "other than predictions"),
         ("prior tclab log.csv --out a.safetensors", "at least two units"),
         ("evaluate tclab log.csv --horizon 0", "--horizon"),
         ("evaluate tclab log.csv --constant Q2=off", "NAME=NUMBER"),
@@ -146,6 +148,12 @@ def test_inspect_tells_logs_from_models(run):
 )
 def test_a_mistake_gets_one_line_and_damages_nothing(refusal, line, message):
     assert re.search(message, refusal(line))
+
+
+def test_a_prediction_replaces_an_earlier_one(run):
+    for log, rows in (("log.csv", 80), ("other.csv", 20)):
+        assert run(f"predict tclab {log} --out forecast.csv")[0] == 0
+        assert len(pd.read_csv("forecast.csv")) == rows
 
 
 def test_an_input_is_recognised_under_another_name(refusal):

@@ -1,5 +1,6 @@
 """Simulate a model from a starting state under planned inputs."""
 
+import csv
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Unpack
@@ -17,6 +18,8 @@ from sekf_transfer.logs import LogOptions, LogSource, check_range, read_plan
 from sekf_transfer.models import Model
 from sekf_transfer.models.model import InputTiming
 from sekf_transfer.models.uncertainty import half_widths
+
+_LONGEST_HEADER = 100_000
 
 
 def predict(
@@ -83,8 +86,18 @@ def check_table_name(path: StrPath) -> None:
 
 
 def save_predictions(frame: pd.DataFrame, path: StrPath) -> None:
-    """Write the result of `predict` as CSV."""
+    """Write the result of `predict` as CSV. It replaces only a table with the same columns."""
     check_table_name(path)
     header = [as_cell(name) for name in frame.columns]
+    if Path(path).is_file():
+        with Path(path).open(encoding="utf-8", errors="replace", newline="") as file:
+            found = next(csv.reader([file.readline(_LONGEST_HEADER)]), [])
+        if found and _essential(found) != _essential(header):
+            raise InputError(f"{path}: holds something other than predictions; choose another name")
     with atomic_path(path) as scratch:
         frame.to_csv(scratch, header=header, index=False, float_format="%.10g", encoding="utf-8")
+
+
+def _essential(header: list[str]) -> list[str]:
+    """The columns that every prediction of a system has."""
+    return [name for name in header if name != "run" and not name.endswith(("_low", "_high"))]

@@ -1,6 +1,7 @@
 """From what a user hands over to models and logs, and what a model records of its logs."""
 
 import hashlib
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
@@ -31,7 +32,11 @@ Progress: TypeAlias = Callable[[int, int], None]
 def any_model(given: ModelLike) -> Model:
     """A model from itself, from whatever holds one, from its file or from its built-in name."""
     model: Any = getattr(given, "model", given)
-    return model if isinstance(model, Model) else load_model(model)
+    if isinstance(model, str | os.PathLike):
+        return load_model(model)
+    if not isinstance(model, Model):
+        raise InputError(f"the model comes first, and a {type(given).__name__} is not one")
+    return model
 
 
 def as_model(given: ModelLike) -> Model:
