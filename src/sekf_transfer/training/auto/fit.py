@@ -51,7 +51,7 @@ def fit_posterior(
         "prior": "posterior" if model.posterior else "informed" if model.prior else "plain",
         "iterations": solver.iterations,
         "independent_measurements": independent,
-        "effective_parameters": solver.regression.trusted(solver.trust).determined,
+        "effective_parameters": solver.determined,
         "error_sd": (np.sqrt(solver.noise.variance) * model.state_scaling.scale).tolist(),
     }
     adapted = replace(model, weights=solver.weights, posterior=Posterior(solver.covariance, errors))

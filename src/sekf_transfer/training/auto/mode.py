@@ -12,7 +12,7 @@ from sekf_transfer.training.auto.evidence import ScaledPrior
 from sekf_transfer.training.auto.likelihood import Noise, RobustSquare
 from sekf_transfer.training.auto.linear import NEGLIGIBLE_GAIN, Regression
 from sekf_transfer.training.auto.sample import Sample
-from sekf_transfer.training.auto.subspace import project, sketch
+from sekf_transfer.training.auto.subspace import project, rank_for, sketch
 from sekf_transfer.training.auto.validation import Validation
 
 MOST_ITERATIONS = 30
@@ -56,7 +56,7 @@ class GaussNewton:
         credence = robust.credence(self.residuals)
         change = self.weights.astype(np.float64) - self._origin
         span = [*self.prior.directions, change[:, None], self._visible]
-        self.basis, jacobian, self._visible = project(
+        self.basis, jacobian, visible = project(
             self._sample, self.weights, credence * self._precision, span
         )
         position = self.basis.T @ change
@@ -65,6 +65,7 @@ class GaussNewton:
             self._regress(jacobian, targets, credence)
             self._update_noise(jacobian, targets, credence)
         self._regress(jacobian, targets, credence)
+        self._visible = visible[:, : rank_for(self.determined)]
         self.iterations += 1
         return self._step(robust, np.linalg.solve(self.regression.frame, position))
 
@@ -74,6 +75,11 @@ class GaussNewton:
         axes, deviations, _ = np.linalg.svd(self.regression.spread)
         changed = np.abs(deviations**2 / self.prior.floor - 1) > NEGLIGIBLE_GAIN
         return Covariance(self.basis @ axes[:, changed], deviations[changed] ** 2, self.prior.floor)
+
+    @property
+    def determined(self) -> float:
+        """The effective number of parameters."""
+        return self.regression.trusted(self.trust).determined
 
     @property
     def independent(self) -> Array:

@@ -9,7 +9,7 @@ from sekf_transfer.models.network import Network
 
 MOST_VALUES = 12_000
 STEPS_PER_WINDOW = 10
-USES_PER_SAMPLE = 3
+USES_PER_SAMPLE = 2
 JACOBIAN_ENTRIES = 2**21  # formed at once; 8 MB stays in cache
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 

@@ -7,7 +7,7 @@ import numpy as np
 from sekf_transfer.data import Array
 from sekf_transfer.training.auto.sample import Sample
 
-RANK = 96
+LEAST_RANK, MOST_RANK = 32, 128
 
 
 class Projection(NamedTuple):
@@ -16,8 +16,8 @@ class Projection(NamedTuple):
     Attributes:
         basis: B[n_weights, k], orthonormal.
         jacobian: J B, [m, k].
-        visible: [n_weights, RANK], the directions to use next: one more step of subspace iteration
-            toward the leading eigenvectors of Jᵀ W J, so the basis follows the weights.
+        visible: [n_weights, k], one more step of subspace iteration toward the eigenvectors of
+            Jᵀ W J, largest first. The next basis is built on these, so it follows the weights.
     """
 
     basis: Array
@@ -25,12 +25,17 @@ class Projection(NamedTuple):
     visible: Array
 
 
+def rank_for(determined: float) -> int:
+    """How many visible directions to keep: well beyond those that the data determines."""
+    return min(LEAST_RANK + round(1.5 * determined), MOST_RANK)
+
+
 def sketch(sample: Sample, weights: Array) -> Array:
-    """Random combinations[n_weights, RANK] of the Jacobian's rows, to start the iteration."""
+    """Random combinations[n_weights, LEAST_RANK] of the Jacobian's rows, to start the iteration."""
     rng = np.random.default_rng(0)
-    visible = np.zeros((len(weights), RANK))
+    visible = np.zeros((len(weights), LEAST_RANK))
     for _, jacobian in sample.jacobians(weights):
-        visible += jacobian.T @ rng.standard_normal((len(jacobian), RANK), np.float32)
+        visible += jacobian.T @ rng.standard_normal((len(jacobian), LEAST_RANK), np.float32)
     return visible
 
 
@@ -43,5 +48,5 @@ def project(sample: Sample, weights: Array, precision: Array, span: list[Array])
     for rows, jacobian in sample.jacobians(weights):
         projected[rows] = block = jacobian @ single
         image += jacobian.T @ (block * weight[rows])
-    leading = np.linalg.eigh(basis.T @ image).eigenvectors[:, -RANK:]
+    leading = np.linalg.eigh(basis.T @ image).eigenvectors[:, ::-1]
     return Projection(basis, projected, image @ leading)
