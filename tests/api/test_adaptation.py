@@ -129,6 +129,7 @@ def test_predictions_have_intervals_around_them(result, hour):
     assert list(table) == [
         *("time", "Q1", "Q2"),
         *(f"{state}{end}" for state in ("T1", "T2") for end in ("", "_low", "_high")),
+        "steps_ahead",
     ]
     later = table.iloc[1:]
     assert ((later.T2_low < later.T2) & (later.T2_high > later.T2)).all()

@@ -33,6 +33,7 @@ def test_each_run_starts_from_its_own_state(emulated_frame):
     logs = [emulated_frame(20, 1), emulated_frame(30, 2).assign(T1=50.0)]
     table = predict("tclab", logs)
     assert table.run.tolist() == [1] * 20 + [2] * 30
+    assert table.steps_ahead.tolist() == [*range(20), *range(30)]
     assert table.T1[20:].tolist() == predict("tclab", logs[1]).T1.tolist()
 
 
@@ -45,4 +46,11 @@ def test_a_name_cannot_become_a_formula(tmp_path):
     model = load_model("tclab")
     model = replace(model, states=(Column("=1+1"), model.states[1]))
     save_predictions(predict(model, PLAN, initial={"=1+1": 25, "T2": 25}), tmp_path / "out.csv")
-    assert list(pd.read_csv(tmp_path / "out.csv")) == ["time", "Q1", "Q2", "'=1+1", "T2"]
+    assert list(pd.read_csv(tmp_path / "out.csv")) == [
+        "time",
+        "Q1",
+        "Q2",
+        "'=1+1",
+        "T2",
+        "steps_ahead",
+    ]

@@ -1,6 +1,5 @@
 """Simulate a model from a starting state under planned inputs."""
 
-import csv
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Unpack
@@ -19,6 +18,7 @@ from sekf_transfer.models import Model
 from sekf_transfer.models.model import InputTiming
 from sekf_transfer.models.uncertainty import half_widths
 
+_LAST_COLUMN = "steps_ahead"  # It also tells a table of predictions from a log of measurements.
 _LONGEST_HEADER = 100_000
 
 
@@ -42,7 +42,7 @@ def predict(
     Returns:
         One row per sample: `run` if there are several, `time` in seconds, the inputs, and each
         state with, if the model has a posterior, its 95 % interval as NAME_low and NAME_high.
-        A run's first row is its starting state. `attrs["notes"]` lists the reader's notes.
+        Last is `steps_ahead`, 0 for a starting state. `attrs["notes"]` lists the reader's notes.
     """
     model = as_model(model)
     timing = checked_timing(inputs_act) or model.inputs_act
@@ -55,6 +55,8 @@ def predict(
     names += [state.name + suffix for state in model.states for suffix in suffixes]
     rows = np.concatenate([_simulate(model, run, timing) for run in log.runs])
     frame = pd.DataFrame(rows, columns=names, copy=False)
+    steps = np.concatenate([np.arange(len(run)) for run in log.runs])
+    frame.insert(len(names), _LAST_COLUMN, steps, allow_duplicates=True)
     if len(log.runs) > 1:
         numbers = np.repeat(np.arange(len(log.runs)) + 1, list(map(len, log.runs)))
         frame.insert(0, "run", numbers, allow_duplicates=True)
@@ -81,23 +83,19 @@ def _simulate(model: Model, run: Run, timing: InputTiming) -> Array:
 
 
 def check_table_name(path: StrPath) -> None:
+    """Predictions are written as CSV, and replace nothing but earlier predictions."""
     if Path(path).suffix.lower() != ".csv":
         raise InputError(f"{path}: predictions are written as CSV; choose a name that ends in .csv")
+    if Path(path).is_file():
+        with Path(path).open("rb") as file:
+            header = file.readline(_LONGEST_HEADER)
+        if header and not header.rstrip().endswith(f",{_LAST_COLUMN}".encode()):
+            raise InputError(f"{path}: holds something other than predictions; choose another name")
 
 
 def save_predictions(frame: pd.DataFrame, path: StrPath) -> None:
-    """Write the result of `predict` as CSV. It replaces only a table with the same columns."""
+    """Write the result of `predict` as CSV."""
     check_table_name(path)
     header = [as_cell(name) for name in frame.columns]
-    if Path(path).is_file():
-        with Path(path).open(encoding="utf-8", errors="replace", newline="") as file:
-            found = next(csv.reader([file.readline(_LONGEST_HEADER)]), [])
-        if found and _essential(found) != _essential(header):
-            raise InputError(f"{path}: holds something other than predictions; choose another name")
     with atomic_path(path) as scratch:
         frame.to_csv(scratch, header=header, index=False, float_format="%.10g", encoding="utf-8")
-
-
-def _essential(header: list[str]) -> list[str]:
-    """The columns that every prediction of a system has."""
-    return [name for name in header if name != "run" and not name.endswith(("_low", "_high"))]
