@@ -7,7 +7,7 @@ import pytest
 
 from sekf_transfer import InputError, evaluate, load_model, read_log
 from sekf_transfer.api import evaluation
-from sekf_transfer.data import Run
+from sekf_transfer.data import Column, Run, Scaling
 from sekf_transfer.models import MLP
 
 STATES, INPUTS = ["T1", "T2"], ["Q1", "Q2"]
@@ -90,3 +90,16 @@ def test_a_bad_horizon_is_refused(emulated_frame, horizon):
 def test_a_model_of_pairs_is_refused():
     with pytest.raises(InputError, match="cannot follow a log"):
         evaluate(replace(load_model("tclab"), network=MLP(2, 2)), pd.DataFrame())
+
+
+def test_a_state_with_small_numbers_counts_in_a_comparison():
+    scale = np.array([1e-4, 1e3])
+    model = replace(
+        load_model("tclab"),
+        states=(Column("c", "mol/l"), Column("p", "Pa")),
+        state_scaling=Scaling(0 * scale, scale, -scale, scale),
+    )
+    scores = evaluation.Evaluation(model, [Run(np.arange(2), *np.zeros((2, 2, 2)))], 1, "log")
+    scores.add(np.zeros((1, 2)), 0.1 * scale[None, None], np.zeros((1, 1, 2)))
+    assert scores.beats({"c": 1e-4, "p": 99.0})
+    assert not scores.beats({"c": 1e-6, "p": 101.0})

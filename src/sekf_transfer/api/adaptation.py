@@ -243,8 +243,11 @@ def _search(source: Model, runs: Sequence[Run], method: str, seed: int, progress
 
 
 def _cautions(before: Evaluation, after: Evaluation) -> list[str]:
-    rivals = {"the unadapted model": before.rmse, "persistence": after.persistence_rmse}
-    better = [name for name, rmse in rivals.items() if rmse < after.rmse]
+    rivals = {
+        "the unadapted model": before.rmse_by_state,
+        "persistence": after.persistence_rmse_by_state,
+    }
+    better = [name for name, rmse in rivals.items() if not after.beats(rmse)]
     if not better:
         return []
     return [

@@ -1,7 +1,7 @@
 """How well a model forecasts a log."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any, Literal, Unpack
 
@@ -50,6 +50,17 @@ class Evaluation(Scores):
             f"{text.plural(self.windows, 'forecast')} of "
             f"{limit}{text.plural(self.horizon, 'step')} ({ahead})"
         )
+
+    def beats(self, rival: Mapping[str, float]) -> bool:
+        """Whether it does at least as well as a rival's RMSE by state.
+
+        States without a common unit are standardised, or the largest numbers alone would decide.
+        """
+        units = {state.unit for state in self.states}
+        scale = 1.0 if len(units) == 1 and "" not in units else self.model.state_scaling.scale
+        own, other = (np.array([*rmse.values()]) / scale for rmse in (self.rmse_by_state, rival))
+        counts = self.sums.counts.sum(axis=0)
+        return bool(np.sum(counts * (own**2 - other**2), where=counts > 0) <= 0)
 
     def plot(self, path: StrPath) -> None:
         """Draw forecasts against measurements, and error by horizon, as PNG, PDF or SVG."""

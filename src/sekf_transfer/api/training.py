@@ -252,7 +252,7 @@ def _cautions(model: Model, validation: Evaluation, horizon: int) -> list[str]:
     ]
     if model.horizon < horizon:
         notes.append(f"the runs are short, so the horizon is {text.plural(model.horizon, 'step')}")
-    if not validation.rmse < validation.persistence_rmse:
+    if not validation.beats(validation.persistence_rmse_by_state):
         notes.append(
             "the model does no better than persistence on the last tenth; "
             "an input or a state may be missing, or the log too short"
