@@ -156,6 +156,17 @@ def test_a_prediction_replaces_an_earlier_one(run):
         assert len(pd.read_csv("forecast.csv")) == rows
 
 
+def test_a_log_with_the_columns_of_a_prediction_is_kept(refusal):
+    pd.read_csv("log.csv")[["time", "Q1", "Q2", "T1", "T2"]].to_csv("alike.csv", index=False)
+    assert "other than predictions" in refusal("predict tclab log.csv --out alike.csv")
+
+
+def test_inspect_shows_each_unit_once(run):
+    Path("units.csv").write_text("t,T1 (degC),p [bar]\n0,20,1\n1,21,1\n", encoding="utf-8")
+    rows = run("inspect units.csv")[1].splitlines()[-2:]
+    assert [row.split("  ")[0] for row in rows] == ["T1 (degC)", "p [bar]"]
+
+
 def test_an_input_is_recognised_under_another_name(refusal):
     Path("alias.csv").hardlink_to("log.csv")
     assert "also an input" in refusal("predict tclab log.csv --out alias.csv")

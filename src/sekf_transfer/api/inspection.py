@@ -9,6 +9,7 @@ from sekf_transfer.api import text
 from sekf_transfer.api.reading import ModelLike, any_model
 from sekf_transfer.data import Column, Scaling
 from sekf_transfer.logs import LogOptions, LogSource, describe_log, format_duration
+from sekf_transfer.logs.header import split_unit
 from sekf_transfer.models import Model
 from sekf_transfer.models.file import BUILTIN
 
@@ -143,7 +144,9 @@ def _log_text(facts: dict[str, Any]) -> list[str]:
 
 
 def _label(column: dict[str, Any]) -> str:
-    return text.label(Column(column["name"], column["unit"] or ""))
+    """A log's names are as written, and may state their unit already."""
+    stated = split_unit(column["name"])[1]
+    return text.label(Column(column["name"], "" if stated else column["unit"] or ""))
 
 
 def _numbers(column: dict[str, Any], *keys: str) -> list[str]:

@@ -18,7 +18,9 @@ class Result(Protocol):
 
 
 def note(message: str) -> None:
-    print(f"note: {message}", file=sys.stderr)
+    line = f"note: {message}"
+    # On a terminal, write over the progress bar, which then reappears below.
+    print(f"\r{line:<60}" if sys.stderr.isatty() else line, file=sys.stderr)
 
 
 def notes(messages: Iterable[str]) -> None:
