@@ -6,6 +6,7 @@ from sekf_transfer.analysis.claims import claims_table
 from sekf_transfer.analysis.estimates import Cells, Estimate, log_ratio_of_means
 from sekf_transfer.analysis.experiment import Experiment
 from sekf_transfer.analysis.findings import FINDINGS
+from sekf_transfer.analysis.published import published
 from sekf_transfer.analysis.statistics import anova_table
 from sekf_transfer.analysis.verdicts import EQUIVALENT, GREATER, Rule, judge
 
@@ -93,6 +94,30 @@ def test_planted_effects_get_their_value_and_verdict(verdicts, claim, value, ver
 )
 def test_rules(rule, interval, verdict):
     assert rule.verdict(*interval) == verdict
+
+
+@pytest.mark.parametrize(
+    ("claim", "system", "outcome", "terms"),
+    [
+        ("one_percent", "spring", "normalized_mse", ["Intercept", "1000 examples"]),
+        ("one_percent", "tclab", "normalized_mse", ["Intercept", "24 h"]),
+        ("lower_loss", "spring", "normalized_mse", ["Retrain"]),
+        ("lower_loss", "tclab", "normalized_mse", ["Retrain"]),
+        (
+            "lower_loss_everywhere",
+            "spring",
+            "normalized_mse",
+            ["Retrain", "Retrain × 1000 examples"],
+        ),
+        ("less_overfitting", "spring", "train_test_gap", ["Retrain"]),
+        ("less_computation", "spring", "normalized_time", ["Retrain"]),
+        ("sekf_is_slowest", "tclab", "normalized_time", ["SEKF"]),
+    ],
+)
+def test_a_quoted_value_follows_from_the_published_coefficients(claim, system, outcome, terms):
+    coefficients = published("glm").set_index(["system", "outcome", "term"])["paper_coefficient"]
+    effect = np.exp(sum(coefficients[system, outcome, term] for term in terms))
+    assert CLAIMS[claim].paper[system].startswith(f"{effect:.2f}")
 
 
 def test_the_interval_is_students():

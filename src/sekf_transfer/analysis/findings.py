@@ -14,6 +14,12 @@ _TIMES = "Relative times describe an implementation, and this one is not the aut
 _NOISE_FREE = (
     "The source's test data has no noise, so no model of a noisy unit can match its error."
 )
+_COST_OF_RETRAINING = {"spring": "6.60 for Adam at 10 examples", "tclab": "1.47 for Adam at 0.5 h"}
+_COST_AT_LARGEST = {"spring": "1.01 for Adam at 1000 examples"}
+_TIME_OF_RETRAINING = {
+    "spring": "0.35 for Adam at 10 examples, from its Table 14",
+    "tclab": "not significant for Adam at 0.5 h",
+}
 
 
 def _always(reason: str) -> dict[str, str]:
@@ -28,7 +34,7 @@ FINDINGS = (
         "Finetuned normalized MSE at the largest size within 1 % of the source's data",
         measures.loss_at_one_percent,
         Rule(high=1.1),
-        paper={"spring": "1.01", "tclab": "1.42"},
+        paper={"spring": "1.01 for Adam", "tclab": "1.42 for Adam"},
         at_sizes=[LARGEST],
         incomparable={"tclab": _NOISE_FREE},
     ),
@@ -54,6 +60,7 @@ FINDINGS = (
         "Finetuning generalizes better than retraining.",
         "Test MSE, retrained over finetuned",
         measures.retrained_over_finetuned(LOSS),
+        paper=_COST_OF_RETRAINING,
     ),
     Claim(
         "less_computation",
@@ -61,6 +68,7 @@ FINDINGS = (
         "Finetuning takes less computation than retraining.",
         "Convergence time, retrained over finetuned",
         measures.retrained_over_finetuned(TIME),
+        paper=_TIME_OF_RETRAINING,
     ),
     Claim(
         "sekf_overfits_less",
@@ -76,6 +84,7 @@ FINDINGS = (
         "Finetuning has the lower test loss at every size.",
         "Test MSE, retrained over finetuned",
         measures.retrained_over_finetuned(LOSS),
+        paper=_COST_AT_LARGEST,
         for_each=["size"],
     ),
     Claim(
@@ -85,7 +94,7 @@ FINDINGS = (
         "Test MSE at the largest size, retrained over finetuned",
         measures.advantage_at_largest,
         EQUIVALENT,
-        paper={"spring": "1.01"},
+        paper=_COST_AT_LARGEST,
         at_sizes=[LARGEST],
     ),
     Claim(
@@ -94,6 +103,7 @@ FINDINGS = (
         "Finetuning overfits less at every size.",
         "Test/train MSE, retrained over finetuned",
         measures.retrained_over_finetuned(OVERFIT),
+        paper={"spring": "1.00 for Adam at 1000 examples, of a shifted gap"},
         for_each=["size"],
     ),
     Claim(
@@ -162,6 +172,7 @@ FINDINGS = (
         "Finetuning converges sooner with every optimizer.",
         "Convergence time, retrained over finetuned",
         measures.retrained_over_finetuned(TIME),
+        paper=_TIME_OF_RETRAINING,
         for_each=["optimizer"],
     ),
     Claim(
@@ -182,6 +193,10 @@ FINDINGS = (
         "Size is the strongest factor for every outcome.",
         "Widest ratio between sizes, over the widest between levels of another factor",
         measures.dominance_of_size,
+        paper={
+            "spring": "for time, its Table 5 has F = 14.19 against the optimizer's 322.94",
+            "tclab": "for time, its Table 5 has F = 2.87 against the optimizer's 9.62",
+        },
     ),
     Claim(
         "size_of_init_effect",
@@ -210,7 +225,7 @@ FINDINGS = (
         "Finetuning's advantage shrinks as data grows.",
         "Retrained over finetuned test MSE, at the smallest size over the same at the largest",
         measures.shrinking_advantage,
-        paper={"spring": "6.55", "tclab": "not significant"},
+        paper={"spring": "6.55 for Adam", "tclab": "not significant"},
     ),
     Claim(
         "sekf_advantage",
@@ -218,6 +233,9 @@ FINDINGS = (
         "On the TCLab, the SEKF has lower test loss than gradient methods.",
         "Test MSE, gradient methods over SEKF",
         measures.gradient_over_sekf(LOSS),
+        paper={
+            "tclab": "no number; in its Table 15, SEKF finetuning gains less from data than Adam"
+        },
         only_for=["tclab"],
     ),
     Claim(
@@ -246,6 +264,7 @@ FINDINGS = (
         "Finetuning has the lower test loss under all conditions.",
         "Test MSE, retrained over finetuned",
         measures.retrained_over_finetuned(LOSS),
+        paper=_COST_AT_LARGEST,
         for_each=["optimizer", "size"],
     ),
     Claim(
@@ -254,7 +273,7 @@ FINDINGS = (
         "Finetuning on the least data beats retraining on substantially more.",
         "Test MSE, retrained on 4 or more times the data over finetuned at the smallest size",
         measures.retraining_with_more_data(4),
-        paper={"spring": "0.49, from its Table 12"},
+        paper={"spring": "0.49 for Adam, from its Table 12"},
         at_sizes=[SMALLEST],
     ),
     Claim(
@@ -264,6 +283,6 @@ FINDINGS = (
         "Test MSE, retrained on 100 or more times the data over finetuned at the smallest size",
         measures.retraining_with_more_data(100),
         Rule(low=1 / 1.1),
-        paper={"spring": "0.33, from its Table 12"},
+        paper={"spring": "0.33 for Adam, from its Table 12"},
     ),
 )
