@@ -27,6 +27,10 @@ def test_errors_are_normalized_only_for_a_simulated_target(origin, means):
     table = Comparison(fits({"auto": [1, 9, np.nan]}, origin=origin)).table()
     assert table["10 examples"].tolist() == means
     assert table["failed"].tolist() == [1, 0]
+    assert set(table["origin"]) == {origin}
+    assert set(table["measure"]) == {
+        "Test RMSE [m]" if origin == "measured" else "Normalized test MSE"
+    }
 
 
 def test_a_ratio_and_its_interval_are_a_paired_t_test_of_logarithms():
@@ -38,6 +42,13 @@ def test_a_ratio_and_its_interval_are_a_paired_t_test_of_logarithms():
     assert ratio["blocks"] == 5
     assert ratio["ratio"] == pytest.approx(stats.gmean(np.delete(auto / sekf, 2)))
     assert [ratio["low"], ratio["high"]] == pytest.approx(np.exp(paired.confidence_interval()))
+
+
+def test_no_method_of_the_paper_has_a_better_ratio_than_its_best():
+    # Adam has the lower mean, and the SEKF the lower geometric mean.
+    case = Comparison(fits({"auto": [3, 3], "finetune_adam": [4, 4], "finetune_sekf": [0.25, 16]}))
+    assert case.best_of_paper(10) == "finetune_adam"
+    assert case.ratios([("auto", BEST)])["ratio"].item() == pytest.approx(1.5)
 
 
 def compared(folder, table):

@@ -74,8 +74,7 @@ class Comparison:
 
     def best_of_paper(self, size: float) -> str | None:
         """The paper's method with the lowest mean test error: hindsight, in the paper's favour."""
-        means = self.means[size].filter(regex="^(finetune|retrain)_").dropna()
-        return str(means.idxmin()) if len(means) else None
+        return _lowest_of_paper(self.means[size])
 
     def table(self) -> pd.DataFrame:
         """A row per method, with its mean error at each size."""
@@ -86,7 +85,8 @@ class Comparison:
         )
         source = [self.unadapted] * len(self.sizes) + [0, np.nan]
         table.loc["Source, not adapted"] = source
-        return table.rename(METHODS).reset_index().astype({"failed": int})
+        table = table.rename(METHODS).reset_index().astype({"failed": int})
+        return table.assign(measure=self.measure, origin=self.origin)
 
     def ratios(self, pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
         """Geometric means of test MSE over test MSE, in the blocks where neither fit failed."""
@@ -96,7 +96,8 @@ class Comparison:
         logs = np.log(self.fits.pivot(index=["size", *BLOCK], columns="method", values="test_mse"))
         for over, under in pairs:
             for size in self.sizes:
-                chosen = self.best_of_paper(size) if under == BEST else under
+                # Best by the geometric mean that is compared, or another would beat it here.
+                chosen = _lowest_of_paper(logs.loc[size].mean()) if under == BEST else under
                 if over not in logs or chosen not in logs:
                     continue
                 differences = (logs[over] - logs[chosen]).loc[size].dropna()
@@ -104,6 +105,11 @@ class Comparison:
                     ratio = Estimate(differences.to_numpy())
                     numbers = ratio.value, *ratio.interval(ALPHA), ratio.blocks
                     yield [self.name, self.origin, over, under, size, *numbers]
+
+
+def _lowest_of_paper(by_method: "pd.Series[float]") -> str | None:
+    papers = by_method.filter(regex="^(finetune|retrain)_").dropna()
+    return str(papers.idxmin()) if len(papers) else None
 
 
 def read_fits(paths: Sequence[Path]) -> pd.DataFrame:
