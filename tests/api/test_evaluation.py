@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sekf_transfer import InputError, evaluate, load_model, read_log
+from sekf_transfer import InputError, evaluate, load_model, read_log, track
 from sekf_transfer.api import evaluation
 from sekf_transfer.data import Column, Run, Scaling
 from sekf_transfer.models import MLP
@@ -103,3 +103,11 @@ def test_a_state_with_small_numbers_counts_in_a_comparison():
     scores.add(np.zeros((1, 2)), 0.1 * scale[None, None], np.zeros((1, 1, 2)))
     assert scores.beats({"c": 1e-4, "p": 99.0})
     assert not scores.beats({"c": 1e-6, "p": 101.0})
+
+
+def test_minutes_taken_for_seconds_are_pointed_out(emulated_frame):
+    log = emulated_frame(4000)
+    log = log.assign(time=log.time / 60)
+    assert any("times as fast" in note for note in evaluate("tclab", log).notes)
+    with pytest.raises(InputError, match=r"times as fast.*--time-unit"):
+        track("tclab", log)

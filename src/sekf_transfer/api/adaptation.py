@@ -16,6 +16,7 @@ from sekf_transfer.api.holding_out import (
     usable_windows,
     without_copies,
 )
+from sekf_transfer.api.plausibility import check_plausible
 from sekf_transfer.api.reading import (
     ModelLike,
     Progress,
@@ -29,7 +30,7 @@ from sekf_transfer.api.timing import align
 from sekf_transfer.data import Run
 from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath
-from sekf_transfer.logs import Log, LogOptions, LogSource, check_range, format_duration, read_log
+from sekf_transfer.logs import Log, LogOptions, LogSource, format_duration, read_log
 from sekf_transfer.models import Model
 from sekf_transfer.models.model import InputTiming
 from sekf_transfer.training.auto import fit_posterior
@@ -42,8 +43,6 @@ _FITTED_FRACTION = 0.75
 _FEWEST_TO_SPLIT = 32  # The error on a quarter of fewer samples is mostly that of the sensors.
 _FEWEST_SAMPLES = 10
 _SEARCH_TRAINING_FRACTION = 0.8
-_FASTEST = 5.0  # Real TCLabs reach 2 times the source's pace, and minutes read as seconds about 10.
-_LEAP = 0.2  # standardised units; more than a sensor's noise explains
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,27 +180,10 @@ def _check_log(source: Model, log: Log, allow_outside_range: bool) -> list[str]:
             f"of {format_duration(log.period)}, and adapting needs {_FEWEST_SAMPLES}; "
             "record for longer, or check --time-unit"
         )
-    notes = check_range(
-        log, source.state_scaling, source.input_scaling, allow_outside_range=allow_outside_range
-    )
-    if not allow_outside_range:
-        _check_pace(source, log)
+    notes = check_plausible(source, log, allow_outside_range=allow_outside_range)
     if was_fitted_to(source, log):
         notes.append("the model was already fitted to this log, so no part of it is truly held out")
     return notes
-
-
-def _check_pace(source: Model, log: Log) -> None:
-    """Refuse states that leap from sample to sample, as when minutes are taken for seconds."""
-    usual = source.network.architecture.get("dt")  # the source's RMS change per sample
-    changes = np.concatenate([np.diff(run.states, axis=0) for run in log.runs])
-    sizes = np.sqrt(np.square(changes / source.state_scaling.scale).mean(axis=1))
-    sizes = sizes[np.isfinite(sizes)]
-    if usual and len(sizes) and (pace := np.median(sizes)) > max(_FASTEST * usual, _LEAP):
-        raise InputError(
-            f"{log.name}: its states change {pace / usual:.0f} times as fast as the model's; "
-            "if its clock does not count seconds give --time-unit, or else --allow-outside-range"
-        )
 
 
 def _hold_out(

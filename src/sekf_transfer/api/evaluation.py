@@ -8,13 +8,14 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from sekf_transfer.api import text
+from sekf_transfer.api.plausibility import check_plausible
 from sekf_transfer.api.reading import ModelLike, Progress, as_model, short_name, was_fitted_to
 from sekf_transfer.api.scores import Scores
 from sekf_transfer.api.timing import align
 from sekf_transfer.data import Run, Windows, batches
 from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath
-from sekf_transfer.logs import LogOptions, LogSource, check_range, format_duration, read_log
+from sekf_transfer.logs import LogOptions, LogSource, format_duration, read_log
 from sekf_transfer.models import Model
 from sekf_transfer.models.model import InputTiming
 from sekf_transfer.models.uncertainty import half_widths
@@ -98,7 +99,7 @@ def evaluate(
         raise InputError(f"the horizon must be 'full' or a number of steps, not {horizon!r}")
     model = as_model(model)
     log, _ = align(read_log(log, model=model, **options), inputs_act, model.inputs_act)
-    ranges = check_range(log, model.state_scaling, model.input_scaling, allow_outside_range=True)
+    ranges = check_plausible(model, log, allow_outside_range=True)
     steps = log.n_samples if horizon == "full" else int(horizon or model.horizon)
     result = score(model, log.runs, steps, name=short_name(log), progress=progress)
     if not result.windows:

@@ -7,13 +7,14 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
+from sekf_transfer.api.plausibility import check_plausible
 from sekf_transfer.api.reading import ModelLike, as_model
 from sekf_transfer.api.text import as_cell
 from sekf_transfer.api.timing import advanced, checked_timing
 from sekf_transfer.data import Array, Run
 from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath, atomic_path
-from sekf_transfer.logs import LogOptions, LogSource, check_range, read_plan
+from sekf_transfer.logs import LogOptions, LogSource, read_plan
 from sekf_transfer.models import Model
 from sekf_transfer.models.model import InputTiming
 from sekf_transfer.models.uncertainty import half_widths
@@ -47,9 +48,7 @@ def predict(
     model = as_model(model)
     timing = checked_timing(inputs_act) or model.inputs_act
     log = read_plan(plan, model, initial=initial, **options)
-    ranges = check_range(
-        log, model.state_scaling, model.input_scaling, allow_outside_range=allow_outside_range
-    )
+    ranges = check_plausible(model, log, allow_outside_range=allow_outside_range)
     suffixes = ("",) if model.posterior is None else ("", "_low", "_high")
     names = ["time", *(column.name for column in model.inputs)]
     names += [state.name + suffix for state in model.states for suffix in suffixes]

@@ -15,12 +15,13 @@ from sekf_transfer.api.holding_out import (
     usable_horizon,
     usable_windows,
 )
+from sekf_transfer.api.plausibility import check_plausible
 from sekf_transfer.api.reading import ModelLike, Progress, as_model, record, short_name, stage
 from sekf_transfer.api.timing import align
 from sekf_transfer.data import Column, Run, Scaling, Windows, thin
 from sekf_transfer.errors import InputError
 from sekf_transfer.files import StrPath
-from sekf_transfer.logs import Log, LogOptions, LogSource, check_range, read_log
+from sekf_transfer.logs import Log, LogOptions, LogSource, read_log
 from sekf_transfer.logs.options import listed
 from sekf_transfer.models import Model, NeuralODE, layers, natural_step
 from sekf_transfer.models.model import InputTiming
@@ -161,9 +162,7 @@ def add_prior(
         raise InputError("this model is already adapted to one unit; give the prior to its source")
     logs = _read_units(units, model, inputs_act, model.inputs_act, options)
     for log in logs:
-        ranges = check_range(
-            log, model.state_scaling, model.input_scaling, allow_outside_range=allow_outside_range
-        )
+        ranges = check_plausible(model, log, allow_outside_range=allow_outside_range)
         for note in (*log.notes, *ranges):
             notify(note)
     return _with_prior(model, logs)

@@ -10,6 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from sekf_transfer.api import text
+from sekf_transfer.api.plausibility import check_plausible
 from sekf_transfer.api.reading import ModelLike, Progress, as_model
 from sekf_transfer.api.scores import Scores
 from sekf_transfer.api.timing import checked_timing
@@ -26,7 +27,6 @@ from sekf_transfer.logs import (
     LogOptions,
     LogSource,
     Sample,
-    check_range,
     format_duration,
     parse_duration,
     stream_log,
@@ -227,8 +227,7 @@ class _Session:
         model, allow = self.tracker.source, self.tracker.tuning.allow_outside_range
         run = Run(model.period * np.arange(model.horizon), first.measured, first.inputs)
         log = Log("the first window", [run], model.states, model.inputs, model.period)
-        scalings = model.state_scaling, model.input_scaling
-        for finding in check_range(log, *scalings, allow_outside_range=allow):
+        for finding in check_plausible(model, log, allow_outside_range=allow):
             self.notify(finding)
         self._in_range = True
 
