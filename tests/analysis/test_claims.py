@@ -163,3 +163,22 @@ def test_a_reduced_design_neither_confirms_nor_refutes(
     row = judge(CLAIMS[claim], make_experiment(**design))
     assert row["verdict"] == verdict
     assert reason in row.get("note", "") + row["rule"]
+
+
+@pytest.mark.parametrize(
+    ("design", "claim", "verdict"),
+    [
+        ({"sizes": [10, 100]}, "lower_loss_at_every_size", "too little data"),
+        ({"sizes": [500, 1000]}, "size_on_normalized_time", "too little data"),
+        ({"optimizers": ["adam"]}, "every_optimizer_stays_close", "too little data"),
+        ({"optimizers": ["adam", "lbfgs"]}, "optimizer_on_train_test_gap", "too little data"),
+        ({"optimizers": ["sekf"]}, "every_optimizer_stays_close", "not reproduced"),
+    ],
+)
+def test_some_levels_can_refute_but_not_confirm_what_is_said_of_all(
+    make_trials, design, claim, verdict
+):
+    experiment = Experiment(planted(make_trials(targets=["a"], **design)))
+    row = claims_table(experiment, anova_table(experiment)).set_index("claim").loc[claim]
+    assert row["verdict"] == verdict
+    assert str(row["note"]).startswith("needs trials with") == (verdict == "too little data")

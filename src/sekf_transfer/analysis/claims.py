@@ -20,6 +20,7 @@ from sekf_transfer.analysis.verdicts import (
     Claim,
     Row,
     judge,
+    untried,
 )
 
 _COLUMNS = [
@@ -71,6 +72,10 @@ def _judge_effect(experiment: Experiment, paper: dict[Any, Any], test: dict[Any,
         row["note"] = f"needs {FEWEST_BLOCKS} or more complete blocks"
     elif test["smallest_p"] >= ALPHA:
         row["note"] = f"{test['blocks']:g} blocks cannot give a p below {test['smallest_p']:.3g}"
-    elif row["p"] < ALPHA or absent:
-        row["verdict"] = REPRODUCED if (row["p"] < ALPHA) == found else NOT_REPRODUCED
+    elif row["p"] < ALPHA:
+        row["verdict"] = REPRODUCED if found else NOT_REPRODUCED
+    elif lack := untried(experiment, [factor]):
+        row["note"] = lack
+    elif absent:
+        row["verdict"] = NOT_REPRODUCED if found else REPRODUCED
     return row

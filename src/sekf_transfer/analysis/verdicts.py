@@ -17,7 +17,11 @@ VERDICTS = (REPRODUCED, NOT_REPRODUCED, TOO_LITTLE_DATA, NOT_COMPARABLE)
 ALPHA = 0.05
 FEWEST_BLOCKS = 3
 SMALLEST, LARGEST = 0, -1
-_PAPERS_SIZES = {"spring": ("10 examples", "1000 examples"), "tclab": ("0.5 h", "24 h")}
+_PAPERS_OPTIMIZERS = ["Adam", "L-BFGS", "SEKF"]
+_PAPERS_SIZES = {
+    "spring": [f"{size} examples" for size in (10, 50, 100, 500, 1000)],
+    "tclab": [f"{size} h" for size in (0.5, 1, 4, 12, 24)],
+}
 
 
 @dataclass(frozen=True)
@@ -102,9 +106,26 @@ def judge(claim: Claim, experiment: Experiment) -> Row:
         row |= _weakest(_estimates(claim, Cells(experiment)), claim.rule)
     except UnsupportedError as lack:
         row |= {"verdict": TOO_LITTLE_DATA, "note": str(lack)}
+    if row["verdict"] == REPRODUCED and (note := untried(experiment, claim.for_each)):
+        row |= {"verdict": TOO_LITTLE_DATA, "note": note}
     if reason := claim.incomparable.get(experiment.name) or _other_sizes(claim, experiment):
         row |= {"verdict": NOT_COMPARABLE, "rule": reason}
     return row
+
+
+def untried(experiment: Experiment, factors: Sequence[str]) -> str:
+    """A note of the paper's levels that the design lacks, or "".
+
+    One level can refute what is said of them all, but only all of them can confirm it.
+    """
+    papers = {"optimizer": _PAPERS_OPTIMIZERS, "size": _PAPERS_SIZES.get(experiment.name, [])}
+    lacking = [
+        level
+        for factor in factors
+        for level in papers.get(factor, [])
+        if level not in map(experiment.label, experiment.levels[factor])
+    ]
+    return f"needs trials with {', '.join(lacking)} too" if lacking else ""
 
 
 def _other_sizes(claim: Claim, experiment: Experiment) -> str:
