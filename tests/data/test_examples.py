@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from sekf_transfer.data import Run, Scaling, Windows, batches, split_runs, thin
+from sekf_transfer.errors import InputError
 
 
 def counting_runs(*lengths):
@@ -50,3 +51,9 @@ def test_scaling_is_blind_to_units_and_survives_constant_columns():
     np.testing.assert_allclose(scaled[:, 0], scaled[:, 1], atol=1e-6)
     np.testing.assert_allclose(scaled.std(axis=0), [1, 1, 0], atol=1e-6)
     np.testing.assert_allclose(scaling.restore(scaled), values, rtol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(), (5, 1), (2, 5)])
+def test_one_column_is_never_spread_over_several(shape):
+    with pytest.raises(InputError, match="2 columns"):
+        Scaling.fit(np.eye(2)).standardise(np.zeros(shape))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sekf_transfer.data.runs import Array
+from sekf_transfer.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,11 @@ class Scaling:
 
     def standardise(self, values: Array) -> Array:
         """(values - mean) / scale along the last axis, as the float32 that networks take."""
+        if np.shape(values)[-1:] != self.mean.shape:
+            raise InputError(
+                f"an array of shape {list(np.shape(values))} does not fit: "
+                f"its last axis must have the model's {len(self.mean)} columns"
+            )
         return np.ascontiguousarray((values - self.mean) / self.scale, np.float32)
 
     def restore(self, standardised: Array) -> Array:
