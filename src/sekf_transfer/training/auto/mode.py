@@ -16,7 +16,8 @@ from sekf_transfer.training.auto.subspace import project, rank_for, sketch
 from sekf_transfer.training.auto.validation import Validation
 
 MOST_ITERATIONS = 30
-TOLERANCE = 0.1  # nats
+# A step is too small to go on if it gains fewer nats than this, in all or per independent error.
+TOLERANCE, RELATIVE_TOLERANCE = 0.1, 5e-4
 
 
 class GaussNewton:
@@ -45,7 +46,10 @@ class GaussNewton:
         self._validation = None if sample.moments is None else Validation(sample, sample.moments)
 
     def converge(self, progress: Callable[[int, int], None] | None = None) -> "GaussNewton":
-        while self.iterations < MOST_ITERATIONS and self.iterate() > TOLERANCE * self.trust:
+        while self.iterations < MOST_ITERATIONS:
+            fall = self.iterate() / self.trust
+            if fall < max(TOLERANCE, RELATIVE_TOLERANCE * self.independent.sum()):
+                break
             if progress:
                 progress(self.iterations, MOST_ITERATIONS)
         return self

@@ -15,6 +15,7 @@ FEWEST_BLOCKS, MOST_BLOCKS = 3, 10
 TRUSTLESS_BLOCKS = 6  # with no more than these, a gain in held-out error is often luck
 TRUST_STEP = 8.0
 DECISIVE = 6.0  # nats
+WORTHWHILE = 0.025  # nats per independent error: a fall of 5 % in the squared errors
 
 
 class Validation:
@@ -55,9 +56,10 @@ class Validation:
             factor: self.noise(regression.trusted(factor), jacobian, targets, factor * precision)
             for factor in self._factors.tolist()
         }
+        hurdle = max(DECISIVE, WORTHWHILE * independent.sum())
 
         def cost(factor: float) -> float:
-            return independent @ np.log(noises[factor].variance) / 2 + DECISIVE * (factor > trust)
+            return independent @ np.log(noises[factor].variance) / 2 + hurdle * (factor > trust)
 
         best = min(noises, key=cost)
         return best, noises[best]
