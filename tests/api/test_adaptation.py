@@ -75,7 +75,13 @@ def test_a_sensor_that_dies_leaves_a_part_to_check_on(hour):
 def test_a_copy_of_a_log_is_not_held_out_from_itself(hour):
     once, twice = adapt("tclab", hour[:61]), adapt("tclab", [hour[:61], hour[:61]])
     assert twice.after.rmse == once.after.rmse
-    assert any("1 run left out" in note for note in twice.notes)
+    assert any("61 samples left out" in note for note in twice.notes)
+
+
+def test_overlapping_exports_give_each_sample_once(hour):
+    log = adapt("tclab", [hour[100:200], hour[:300]]).log
+    assert [len(run) for run in log.runs] == [100, 100, 101]
+    assert list(log.runs[2].states[:, 0]) == list(hour["T1"][199:300])
 
 
 def test_a_few_samples_are_refused(hour):

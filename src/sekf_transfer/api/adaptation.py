@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Unpack, get_args
 import numpy as np
 
 from sekf_transfer.api import text
+from sekf_transfer.api.copies import without_copies
 from sekf_transfer.api.evaluation import Evaluation, score
 from sekf_transfer.api.holding_out import (
     count_measured,
@@ -14,7 +15,6 @@ from sekf_transfer.api.holding_out import (
     split_measured,
     usable_horizon,
     usable_windows,
-    without_copies,
 )
 from sekf_transfer.api.plausibility import check_plausible
 from sekf_transfer.api.reading import (

@@ -1,14 +1,10 @@
 """Which part of a log a fit may not see, and how long the windows of each part are."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from sekf_transfer.api.reading import fingerprint
-from sekf_transfer.api.text import plural
 from sekf_transfer.data import Array, Run, Windows, split_runs
-from sekf_transfer.logs import Log
 
 
 def fully_measured(runs: Sequence[Run]) -> Array:
@@ -39,14 +35,3 @@ def usable_horizon(runs: Sequence[Run], horizon: int) -> int:
 
 def usable_windows(runs: Sequence[Run], horizon: int) -> Windows:
     return Windows(runs, usable_horizon(runs, horizon))
-
-
-def without_copies(log: Log) -> Log:
-    """Each run once. A copy would count as fresh evidence, and put held-out data in the fit."""
-    distinct: dict[str, Run] = {}
-    for run in log.runs:
-        distinct.setdefault(fingerprint([run]), run)
-    if not (copies := len(log.runs) - len(distinct)):
-        return log
-    note = f"{log.name}: {plural(copies, 'run')} left out as an exact copy of another"
-    return replace(log, runs=list(distinct.values()), notes=[*log.notes, note])
