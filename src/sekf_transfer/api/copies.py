@@ -36,33 +36,36 @@ def without_copies(log: Log) -> Log:
 
 
 def _novel(runs: list[Run]) -> list[Array]:
-    """For each run, a mask of the samples that are in no stretch that an earlier run has too."""
-    stretches = [_stretches(run) for run in runs]
-    owners = np.repeat(np.arange(len(runs)), [len(starts) for starts, _ in stretches])
-    starts, hashes = (np.concatenate(arrays) for arrays in zip(*stretches, strict=True))
-    _, first, group = np.unique(hashes, return_index=True, return_inverse=True)
-    copied = owners[first][group] < owners
+    """For each run, a mask of the samples that are in no overlap with an earlier run."""
+    hashes, lively = zip(*map(_stretches, runs), strict=True)
+    counts = [len(part) for part in hashes]
+    owners = np.repeat(np.arange(len(runs)), counts)
+    _, first, group = np.unique(np.concatenate(hashes), return_index=True, return_inverse=True)
+    seen = np.split(owners[first][group] < owners, np.cumsum(counts)[:-1])
     masks = [np.ones(len(run), bool) for run in runs]
-    for owner, start in zip(owners[copied], starts[copied], strict=True):
-        masks[owner][start : start + _STRETCH] = False
+    for mask, copied, telling in zip(masks, seen, lively, strict=True):
+        for start, stop in _spans(copied):
+            if telling[start:stop].any():
+                mask[start : stop + _STRETCH - 1] = False
     return masks
 
 
 def _stretches(run: Run) -> tuple[Array, Array]:
-    """Where each lively stretch of a run starts, and a hash of its values."""
+    """For each stretch of a run, a hash of its values and whether most of its samples differ."""
     if len(run) < _STRETCH:
-        return np.empty(0, np.intp), np.empty(0, np.uint64)
+        return np.empty(0, np.uint64), np.empty(0, bool)
     bits = np.hstack([run.states, run.inputs]).astype(np.float32).view(np.uint32)
     factors = np.random.default_rng(0).integers(2**63, size=_STRETCH + bits.shape[1]).view("u8")
     rows = bits @ factors[_STRETCH:]
     changes = sliding_window_view(rows[1:] != rows[:-1], _STRETCH - 1).sum(axis=1)
-    starts = np.flatnonzero(changes > _STRETCH / 2)
-    return starts, (sliding_window_view(rows, _STRETCH) @ factors[:_STRETCH])[starts]
+    return sliding_window_view(rows, _STRETCH) @ factors[:_STRETCH], changes > _STRETCH / 2
 
 
 def _parts(run: Run, novel: Array) -> list[Run]:
-    """Each unbroken stretch of novel samples, led by the sample before it as a starting state."""
-    if novel.all():
-        return [run]
-    edges = np.flatnonzero(np.diff(novel, prepend=False, append=False)).reshape(-1, 2)
-    return [run[max(start - 1, 0) : stop] for start, stop in edges if stop - start > 1]
+    """Each unbroken span of novel samples, led by the sample before it as a starting state."""
+    return [run[max(start - 1, 0) : stop] for start, stop in _spans(novel) if stop - start > 1]
+
+
+def _spans(mask: Array) -> Array:
+    """(start, stop) of each unbroken span of True."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
