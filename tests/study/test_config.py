@@ -74,6 +74,23 @@ def test_the_most_particular_search_setting_wins():
     assert "learning_rate" not in plan["first"]
 
 
+@pytest.mark.parametrize(
+    ("overlay", "cell", "name"),
+    [
+        ("config/paper.yaml", ("sekf", "retrain"), "subset"),
+        ("search: {adam: {space: {learning_rate: 1.0e-5}}}", ("adam", "retrain"), "learning_rate"),
+        ("search: {sekf: {space: {p0: [5, 6]}}}", ("sekf", "finetune"), "p0"),
+        ("search: {lbfgs: {space: {batch_size: {high: 8}}}}", ("lbfgs", "retrain"), "batch_size"),
+    ],
+)
+def test_the_first_configuration_stays_inside_a_narrowed_space(overlay, cell, name):
+    usual, narrowed = (
+        design.plan("spring", *cell)["first"] for design in (study(), study(overlay))
+    )
+    del usual[name]
+    assert narrowed == usual
+
+
 def test_adding_levels_changes_no_other_trials_settings():
     before = trial_settings(study())
     after = trial_settings(study("system: {spring: {replicates: 11, sizes: [5, 10, 50, 1000]}}"))

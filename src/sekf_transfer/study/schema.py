@@ -191,4 +191,16 @@ def merge_layers(optimizer: str, layers: Iterable[SearchLayer]) -> dict[str, Any
     for name in merged["space"] | merged["first"]:
         if name not in HYPERPARAMETERS[optimizer]:
             raise unknown(name, HYPERPARAMETERS[optimizer], f"hyperparameter of {optimizer}")
+    # An overlay may also narrow a space beneath, or beside, the safe value that was meant for it.
+    merged["first"] = {
+        name: value
+        for name, value in merged["first"].items()
+        if _can_draw(merged["space"].get(name, value), value)
+    }
     return merged
+
+
+def _can_draw(dimension: Any, value: float) -> bool:
+    if isinstance(dimension, dict):
+        return dimension["low"] <= value <= dimension["high"]
+    return value in _listed(dimension)
