@@ -93,11 +93,12 @@ class Comparison:
         return pd.DataFrame(self._ratios(pairs), columns=RATIO_COLUMNS)
 
     def _ratios(self, pairs: Sequence[tuple[str, str]]) -> Iterator[list[Any]]:
-        logs = np.log(self.fits.pivot(index=["size", *BLOCK], columns="method", values="test_mse"))
+        errors = self.fits.pivot(index=["size", *BLOCK], columns="method", values="test_mse")
+        logs = errors.transform(np.log)
         for over, under in pairs:
             for size in self.sizes:
                 # Best by the geometric mean that is compared, or another would beat it here.
-                chosen = _lowest_of_paper(logs.loc[size].mean()) if under == BEST else under
+                chosen = _lowest_of_paper(logs.loc[[size]].mean()) if under == BEST else under
                 if over not in logs or chosen not in logs:
                     continue
                 differences = (logs[over] - logs[chosen]).loc[size].dropna()
