@@ -63,8 +63,8 @@ def test_a_trial_has_room_for_the_covariances_of_its_search():
     assert filters - adam == pytest.approx(covariances, abs=1)
 
 
-def test_a_retry_asks_for_more():
-    assert [costs.minutes(100, attempt) for attempt in (1, 2, 3)] == [5, 10, 20]
+def test_retries_ask_for_more_memory_and_only_the_last_for_more_time():
+    assert [costs.minutes(100, attempt) for attempt in (1, 2, 3)] == [5, 5, 10]
     assert [costs.megabytes(100, attempt) for attempt in (1, 2, 3)] == [200, 400, 600]
 
 

@@ -1,4 +1,4 @@
-"""What a job asks a cluster for: a measured cost, a margin, and more on each retry."""
+"""What a job asks a cluster for: a measured cost, a margin, and more when retried."""
 
 import math
 from itertools import pairwise
@@ -30,8 +30,11 @@ _MODULE_SECONDS = 3600 / TIME_MARGIN
 
 
 def minutes(seconds: float, attempt: int = 1) -> int:
-    """The time limit for a job of this many CPU seconds."""
-    return math.ceil(seconds * TIME_MARGIN * 2 ** (attempt - 1) / 60)
+    """The time limit for a job of this many CPU seconds.
+
+    The first retry keeps it, since a partition that took a batch may refuse a longer one.
+    """
+    return math.ceil(seconds * TIME_MARGIN / 60) * 2 ** max(attempt - 2, 0)
 
 
 def megabytes(peak: int, attempt: int = 1) -> int:
