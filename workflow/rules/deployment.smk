@@ -22,6 +22,12 @@ if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
 
 
 onstart:
+    # Under a rate limit, every finished job leaves Snakemake 9.27 one more timer that wakes the
+    # scheduler each second for good, until it takes a whole core. Its default limit of 100 jobs a
+    # second is never reached here, so that one is dropped.
+    limiter = workflow.scheduler.job_rate_limiter
+    if limiter and limiter.max_jobs / limiter.timespan >= 100:
+        workflow.scheduler.job_rate_limiter = None
     output_settings = workflow.output_settings
     if not (output_settings.verbose or output_settings.printshellcmds):
         progress.condense(logger, OUT.root)
