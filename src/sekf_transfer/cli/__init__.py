@@ -73,6 +73,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A column name that the console cannot show must not cost the user the result.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Threads gain nothing on matrices this small, and on a busy machine they triple a fit's time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     args = build_parser().parse_args(argv)
     try:
         args.run(args)
